@@ -1,0 +1,1 @@
+"""What runs on the robot. `core` is pure; only the modules beside it touch the chip."""

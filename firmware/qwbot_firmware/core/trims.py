@@ -1,0 +1,27 @@
+"""Corrections that make one particular robot read and move like the nominal one.
+
+Each is an offset and a gain, with UNIT_GAIN standing for 1.
+"""
+
+from .constant import const
+from .values import FULL_SCALE
+
+UNIT_GAIN = const(1024)
+_GAIN_BITS = const(10)
+
+
+def trimmed_reading(raw: int, offset: int, gain: int) -> int:
+    """A floor or light reading, from and to the range 0 to FULL_SCALE."""
+    return max(0, min(FULL_SCALE, (raw - offset) * gain >> _GAIN_BITS))
+
+
+def supply_gain(nominal_mv: int, battery_mv: int) -> int:
+    """What to multiply the duty by for a motor to get the voltage that it would nominally."""
+    return (nominal_mv << _GAIN_BITS) // max(battery_mv, nominal_mv >> 1)
+
+
+def motor_duty(drive_pct: int, dead_band: int, gain: int, supply: int) -> int:
+    """Signed duty out of FULL_SCALE. The smallest request starts at the top of the dead band."""
+    effort = dead_band + (abs(drive_pct) * (FULL_SCALE - dead_band) // 100 * gain >> _GAIN_BITS)
+    duty = min(FULL_SCALE, effort * supply >> _GAIN_BITS)
+    return duty if drive_pct > 0 else -duty if drive_pct < 0 else 0

@@ -1,0 +1,1 @@
+"""Learned behaviour for small robots."""

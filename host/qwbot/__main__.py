@@ -1,0 +1,3 @@
+from qwbot.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The simulator and the virtual robot. Importing this package alone loads nothing heavy."""

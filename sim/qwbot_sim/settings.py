@@ -1,0 +1,81 @@
+"""Reads the TOML files that people write, and says which key is wrong and why."""
+
+import re
+import tomllib
+import unicodedata
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from qwbot_sim.errors import InputError, unknown
+
+MAX_FILE_BYTES = 256 * 1024
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared: case, accents' encoding and separators are ignored."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+class Section(BaseModel):
+    """A TOML table with fixed keys."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, populate_by_name=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        matched: dict[str, Any] = {}
+        for key, value in table.items():
+            folded = fold(key).replace("behavior", "behaviour").replace("center", "centre")
+            if folded not in known:
+                raise ValueError(unknown("key", key, known))
+            if folded in matched:
+                raise ValueError(f'"{folded}" is given twice. Keep one.')
+            matched[folded] = value
+        return matched
+
+
+SectionT = TypeVar("SectionT", bound=Section)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(
+                f"{path}: larger than {MAX_FILE_BYTES // 1024} KB. Is it the right file?"
+            )
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it with the UTF-8 encoding.") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+
+
+def parse_settings(text: str, model: type[SectionT], source: object) -> SectionT:
+    """`source` names the file in messages."""
+    try:
+        return model.model_validate(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source}: not valid TOML: {error}. {_TOML_HINT}") from None
+    except ValidationError as errors:
+        first = errors.errors()[0]
+        key = ".".join(str(part) for part in first["loc"] if part != "[key]")
+        cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing":
+            cause = "missing. Add it."
+        raise InputError(f"{source}: {key}: {cause}" if key else f"{source}: {cause}") from None
+
+
+def read_settings(path: Path, model: type[SectionT]) -> SectionT:
+    return parse_settings(read_text(path), model, path)
+
+
+_TOML_HINT = (
+    'Text, quantities and names with spaces or accents need straight quotes, as in "12 cm", '
+    "and decimals need a point."
+)
