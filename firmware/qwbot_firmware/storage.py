@@ -1,0 +1,184 @@
+"""The board's files. Each is written under another name first, and littlefs renames atomically.
+
+A release is a firmware slot and a table image. state.json names the current release and the
+previous one, so replacing that file is the only step of an update that changes what boots.
+
+The flasher also runs this file at the REPL, so it imports nothing from its own package.
+"""
+
+import json
+import os
+from binascii import hexlify
+from hashlib import sha256
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, Iterable, Iterator, TypeVar
+
+    Accepted = TypeVar("Accepted")
+
+ROOT = "/qwbot"
+STATE_FORMAT = 1
+CALIBRATION = "calibration"
+BLACK_BOX = "blackbox"
+
+
+def path_of(name: str) -> str:
+    return ROOT + "/" + name
+
+
+def remove(path: str) -> None:
+    """Tidying up, which must not turn a finished update into a failure."""
+    try:
+        os.remove(path)
+    except OSError:
+        pass
+
+
+def pieces_of(path: str) -> "Iterator[bytes]":
+    with open(path, "rb") as file:
+        while piece := file.read(1024):
+            yield piece
+
+
+def hash_of(path: str) -> str:
+    """The file's SHA-256, or "" if it cannot be read."""
+    digest = sha256()
+    try:
+        for piece in pieces_of(path):
+            digest.update(piece)
+    except OSError:
+        return ""
+    return hexlify(digest.digest()).decode()
+
+
+def replace(path: str, pieces: "Iterable[bytes | bytearray | memoryview]") -> None:
+    partial = path_of("partial")
+    try:
+        with open(partial, "wb") as file:
+            for piece in pieces:
+                file.write(piece)
+        os.rename(partial, path)
+    finally:
+        remove(partial)
+
+
+def save(name: str, pieces: "Iterable[bytes | bytearray | memoryview]") -> None:
+    replace(path_of(name), pieces)
+
+
+def size(name: str) -> int:
+    try:
+        return int(os.stat(path_of(name))[6])
+    except OSError:
+        return 0
+
+
+def read(name: str, offset: int = 0, count: int = -1) -> bytes:
+    """A file that is absent reads as empty."""
+    length = size(name) - offset
+    if length <= 0:
+        return b""
+    with open(path_of(name), "rb") as file:
+        file.seek(offset)
+        # Given its length, MicroPython allocates the result once.
+        data: bytes = file.read(length if count < 0 else min(count, length))
+    return data
+
+
+def read_state() -> "dict[str, Any]":
+    none = {"firmware": "", "tables": ""}
+    state = {"format": STATE_FORMAT, "current": none, "previous": none.copy(), "awaited": ""}
+    try:
+        state.update(json.loads(read("state.json")))
+    except (ValueError, TypeError):
+        pass
+    return state
+
+
+def write_state(state: "dict[str, Any]") -> None:
+    save("state.json", (json.dumps(state).encode(),))
+    kept = (state["current"]["tables"], state["previous"]["tables"])
+    for name in os.listdir(ROOT):
+        if name.endswith(".qwt") and name[:-4] not in kept:
+            remove(path_of(name))
+
+
+def firmware_id() -> str:
+    """The slot that this code was loaded from."""
+    return __file__.split("/")[-3]
+
+
+def load_config() -> "Any":
+    return json.loads(read(firmware_id() + "/config.json"))
+
+
+def swap_releases() -> None:
+    state = read_state()
+    state["current"], state["previous"] = state["previous"], state["current"]
+    state["awaited"] = ""
+    write_state(state)
+
+
+def tables_are_whole(digest: str) -> bool:
+    return digest != "" and hash_of(path_of(digest + ".qwt")) == digest
+
+
+def load_tables(accept: "Callable[[bytes], Accepted]") -> "tuple[Accepted, str] | None":
+    """The newest tables that `accept` takes without a ValueError, and their SHA-256."""
+    state = read_state()
+    for release in (state["current"], state["previous"]):
+        digest = release["tables"]
+        try:
+            if tables_are_whole(digest):
+                return accept(read(digest + ".qwt")), digest
+        except (ValueError, OSError, MemoryError):
+            pass
+    return None
+
+
+def _switch_tables(digest: str) -> None:
+    state = read_state()
+    current = state["current"]
+    # Tables that came with new firmware belong to its release, so one rollback undoes both.
+    same_release = digest in (state["awaited"], current["tables"])
+    if not same_release and tables_are_whole(current["tables"]):
+        state["previous"] = current.copy()
+    current["tables"] = digest
+    state["awaited"] = ""
+    write_state(state)
+
+
+class Upload:
+    """A table image on its way in. Nothing that boots changes before `commit` succeeds."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._file = open(path_of("upload"), "wb")  # noqa: SIM115
+
+    def write(self, piece: "bytes | bytearray | memoryview") -> None:
+        try:
+            self._file.write(piece)
+        except OSError:
+            self.abandon()
+            raise
+        self.size += len(piece)
+
+    def abandon(self) -> None:
+        try:
+            self._file.close()
+        except OSError:
+            pass
+        remove(path_of("upload"))
+
+    def commit(self, digest: str, accept: "Callable[[bytes], Accepted]") -> "Accepted":
+        try:
+            self._file.close()
+            if hash_of(path_of("upload")) != digest:
+                raise ValueError("the tables were damaged on the way")
+            accepted = accept(read("upload"))
+            os.rename(path_of("upload"), path_of(digest + ".qwt"))
+            _switch_tables(digest)
+            return accepted
+        finally:
+            self.abandon()
