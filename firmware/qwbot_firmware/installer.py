@@ -1,0 +1,169 @@
+"""The board's half of an install. The host runs it at the REPL, after halt.py and storage.py.
+
+`files` maps each path within a slot to its SHA-256. A ValueError is a refusal, worded for users.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .halt import runs_qwbot
+    from .storage import (
+        ROOT,
+        STATE_FORMAT,
+        hash_of,
+        path_of,
+        pieces_of,
+        read_state,
+        remove,
+        replace,
+        swap_releases,
+        tables_are_whole,
+        write_state,
+    )
+
+MAIN = "/main.py"
+LOADER = "/qwbot_firmware/loader.py"
+SAVED_PREFIX = "main.saved-"
+SLOT_NAME_LENGTH = 12
+
+
+def _known_state() -> "dict[str, Any]":
+    state = read_state()
+    if state["format"] != STATE_FORMAT:
+        raise ValueError("a newer qwbot flashed this board. Update qwbot on this computer.")
+    return state
+
+
+def _is_folder(path: str) -> bool:
+    try:
+        return bool(os.stat(path)[0] & 0x4000)
+    except OSError:
+        return False
+
+
+def _make_folders(path: str) -> None:
+    if path and not _is_folder(path):
+        _make_folders(path.rsplit("/", 1)[0])
+        os.mkdir(path)
+
+
+def _remove_tree(path: str) -> None:
+    if _is_folder(path):
+        for name in os.listdir(path):
+            _remove_tree(path + "/" + name)
+        os.rmdir(path)
+    else:
+        os.remove(path)
+
+
+def _slots() -> "list[str]":
+    names = os.listdir(ROOT) if _is_folder(ROOT) else []
+    return [n for n in names if len(n) == SLOT_NAME_LENGTH and not n.strip("0123456789abcdef")]
+
+
+def sweep(wanted: str = "") -> None:
+    """Free the space that unfinished and forgotten updates hold."""
+    state = _known_state()
+    for slot in _slots():
+        if slot not in (wanted, state["current"]["firmware"], state["previous"]["firmware"]):
+            _remove_tree(path_of(slot))
+    remove(path_of("upload"))
+    remove(path_of("partial"))
+
+
+def _copy_from_other_slot(path: str, digest: str, target: str) -> bool:
+    for slot in _slots():
+        source = path_of(slot + "/" + path)
+        if hash_of(source) == digest:
+            replace(target, pieces_of(source))
+            return True
+    return False
+
+
+def stage(slot: str, files: "dict[str, str]") -> "list[str]":
+    """Fill the slot from what the board already holds. Returns the paths that it lacks."""
+    sweep(slot)
+    lacking = []
+    for path, digest in sorted(files.items()):
+        target = path_of(slot + "/" + path)
+        _make_folders(target.rsplit("/", 1)[0])
+        if hash_of(target) != digest and not _copy_from_other_slot(path, digest, target):
+            lacking.append(path)
+    return lacking
+
+
+def _verify(slot: str, files: "dict[str, str]") -> None:
+    for path, digest in files.items():
+        if hash_of(path_of(slot + "/" + path)) != digest:
+            raise ValueError(path + " was damaged on the way. Check the cable and flash again.")
+    sys.path.insert(0, path_of(slot))
+    try:
+        __import__("qwbot_firmware.main")
+    except Exception as error:
+        raise ValueError("the new firmware does not load (%r), so it was not installed." % error)
+
+
+def _saved_path(number: int) -> str:
+    return "/%s%d.py" % (SAVED_PREFIX, number)
+
+
+def _saved_numbers() -> "list[int]":
+    names = [name for name in os.listdir("/") if name.startswith(SAVED_PREFIX)]
+    digits = [name[len(SAVED_PREFIX) : -3] for name in names]
+    return sorted(int(each) for each in digits if each.isdigit())
+
+
+def _save_main() -> str:
+    """Copy main.py to a new name, unless it is an unedited loader. Returns that name."""
+    digest = hash_of(MAIN)
+    if not digest or any(hash_of(path_of(slot + LOADER)) == digest for slot in _slots()):
+        return ""
+    latest = max([0] + _saved_numbers())
+    if hash_of(_saved_path(latest)) != digest:
+        latest += 1
+        replace(_saved_path(latest), pieces_of(MAIN))
+    return _saved_path(latest)
+
+
+def commit(release: "dict[str, Any]", files: "dict[str, str]", awaited_tables: str) -> str:
+    """Switch to a staged slot. Returns where the old main.py was saved, if it had to be."""
+    slot = release["firmware"]
+    _verify(slot, files)
+    saved = _save_main()
+    state = _known_state()
+    if state["current"]["firmware"] != slot:
+        release["tables"] = state["current"]["tables"]
+        state.update(previous=state["current"], current=release, awaited=awaited_tables)
+        write_state(state)
+    # Last, because on a first install this is the step that changes what boots.
+    if hash_of(MAIN) != hash_of(path_of(slot + LOADER)):
+        replace(MAIN, pieces_of(path_of(slot + LOADER)))
+    return saved
+
+
+def roll_back() -> None:
+    previous = _known_state()["previous"]
+    if not runs_qwbot():
+        raise ValueError("the board's main.py is not qwbot's. Flash a run first.")
+    if previous["firmware"] not in _slots() or not tables_are_whole(previous["tables"]):
+        raise ValueError("the board holds no earlier version. Flash an earlier run instead.")
+    swap_releases()
+
+
+def restore_main() -> str:
+    """Move the newest saved program back to main.py. Returns the name that it had."""
+    paths = [_saved_path(number) for number in _saved_numbers()]
+    programs = [path for path in paths if hash_of(path) and not runs_qwbot(path)]
+    if not programs:
+        raise ValueError("the board holds no saved main.py, so nothing was changed.")
+    if hash_of(MAIN) and not runs_qwbot():
+        raise ValueError(
+            "the board's main.py is not qwbot's, so it was left. The saved one is " + programs[-1]
+        )
+    _save_main()
+    os.rename(programs[-1], MAIN)
+    return programs[-1]
