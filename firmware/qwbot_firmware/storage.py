@@ -86,9 +86,14 @@ def read(name: str, offset: int = 0, count: int = -1) -> bytes:
     return data
 
 
-def read_state() -> "dict[str, Any]":
+def blank_state() -> "dict[str, Any]":
+    """`awaited` names the tables that the flash which brought the firmware has yet to send."""
     none = {"firmware": "", "tables": ""}
-    state = {"format": STATE_FORMAT, "current": none, "previous": none.copy(), "awaited": ""}
+    return {"format": STATE_FORMAT, "current": none, "previous": none.copy(), "awaited": ""}
+
+
+def read_state() -> "dict[str, Any]":
+    state = blank_state()
     try:
         state.update(json.loads(read("state.json")))
     except (ValueError, TypeError):

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qwbot.terminal import JsonFlag, finish
+from qwbot_sim.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def wiring(
+    robot: Annotated[str, typer.Argument(help="A shipped robot's name, or a profile file.")],
+    out: Annotated[Path, typer.Option(help="The SVG file to create.")] = Path("wiring.svg"),
+    as_json: JsonFlag = False,
+) -> None:
+    """Check a robot's profile and draw its wiring."""
+    from qwbot.wiring import draw
+    from qwbot_sim.profile import load_profile
+
+    profile = load_profile(robot)
+    if out.exists():
+        raise InputError(f"{out} already exists. Remove it, or choose another name with --out.")
+    out.write_bytes(draw(profile))
+    finish(as_json, {"diagram": str(out)}, f"The wiring of {profile.name} is in {out}.")

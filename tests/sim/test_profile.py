@@ -1,0 +1,76 @@
+import re
+
+import pytest
+
+from qwbot.ports import KNOWN_USB_IDS
+from qwbot_sim.errors import InputError
+from qwbot_sim.profile import load_profile, profile_text, shipped_robots
+
+
+@pytest.fixture
+def edited(tmp_path):
+    def load(robot, old, new):
+        text = profile_text(robot)
+        assert old in text
+        (tmp_path / "mine.toml").write_text(text.replace(old, new, 1), encoding="utf-8")
+        return load_profile("mine.toml", tmp_path)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("robot", "old", "new", "message"),
+    [
+        ("pico", "pin = 12", "pin = 2", "bumpers.left.pin: GPIO 2 is used twice"),
+        ("pico", "[2, 3]", "[2, 2]", "motors.left.pins: GPIO 2 is used twice"),
+        ("pico", "pin = 12", "pin = 34", "has no GPIO 34"),
+        ("pico", "pin = 12", "pin = -1", "has no GPIO -1"),
+        ("pico", "pin = 12", "pin = true", "bumpers.left.pin"),
+        ("pico", "pin = 12", "pin = 24", "a Pico uses GPIO 24 itself"),
+        (
+            "pico",
+            "pin = 26",
+            "pin = 4",
+            "light.left.pin: GPIO 4 has no ADC. Use one of 26, 27, 28.",
+        ),
+        ("pico", "analog = false", "analog = true", "floor.left.pin: GPIO 14 has no ADC"),
+        ("xrp", "pin = 46", "pin = 28", "battery.pin: GPIO 28 has no ADC"),
+        ("xrp-beta", "[14, 15]", "[14, 23]", "one channel of PWM slice 3"),
+        ("xrp", "[33, 32]", "[33, 42]", "one channel of PWM slice 9"),
+        ("pico", "track_m = 0.11", "track_m = 110", "chassis.track_m"),
+        ("pico", "track_m = 0.11", "track_m = 0.2", "outside radius_m"),
+        ("pico", "pwm_hz = 20000", "pwm_hz = 0", "motors.pwm_hz"),
+        ("pico", "flat_v = 4.2", "flat_v = 6.5", "battery.flat_v"),
+        ("pico", "factor = 3.128", "factor = 1.47", "4.1 V on a 3.3 V pin"),
+        ("pico", ", encoder_pins = [8, 9]", "", "only one motor has encoder_pins"),
+        ("pico", "counts_per_turn = 900", "", "motors.counts_per_turn: missing"),
+        ("pico", '"rp2040"', '"rp2350a"', "board.chip"),
+        ("pico", "2E8A:0005", "2E8A", "board.usb_ids"),
+        ("pico", "format = 1", "format = 2\nwings = 2", "Update qwbot"),
+        ("pico", "[bumpers]", "[variation]\nmismatch = [1, 0]\n[bumpers]", "variation.mismatch"),
+    ],
+)
+def test_a_mistake_is_named(edited, robot, old, new, message):
+    with pytest.raises(InputError, match=f"^mine.toml: .*{re.escape(message)}"):
+        edited(robot, old, new)
+
+
+@pytest.mark.parametrize(
+    ("robot", "old", "new"),
+    [
+        ("xrp", "[33, 32]", "[18, 19]"),  # 16 below the left motor's, but on another slice
+        ("xrp-beta", "[14, 15]", "[23, 15]"),  # A phase pin needs no PWM
+    ],
+)
+def test_pins_that_only_seem_to_clash_are_accepted(edited, robot, old, new):
+    assert str(list(edited(robot, old, new).motors.right.pins)) == new
+
+
+@pytest.mark.parametrize(("old", "new"), [("centre =", "Center ="), ("2E8A", "2e8a")])
+def test_spelling_does_not_change_the_robot(edited, old, new):
+    assert edited("pico", old, new) == load_profile("pico")
+
+
+def test_port_finding_knows_every_shipped_board():
+    ids = {each for robot in shipped_robots() for each in load_profile(robot).board.usb_ids}
+    assert ids == set(KNOWN_USB_IDS)
