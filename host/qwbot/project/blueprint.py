@@ -1,0 +1,226 @@
+"""Turns a project's settings into the layout of its table image, and into its rewards."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from qwbot.project.conditions import Joined, Parsed, Test, parse_condition
+from qwbot.project.schema import RESPONSES, Behaviour, Settings
+from qwbot.project.signals import SUMMARIES, Signal, readings_of
+from qwbot.project.steps import StepWriter, blaming
+from qwbot.tables import BehaviourLabel, Labels, SenseLabel, pack_image
+from qwbot_firmware.core.arbiters import HIGHEST_W
+from qwbot_firmware.core.image import MAX_CUTS, MAX_REFLEXES
+from qwbot_firmware.core.values import ALWAYS, READING_COUNT
+from qwbot_sim.errors import InputError, unknown
+from qwbot_sim.profile import Profile
+from qwbot_sim.rooms import Room
+from qwbot_sim.settings import fold
+from qwbot_sim.terms import UNITS_AND_NEEDS, Payment, Rewards, Term
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A table image with its tables still to be learned."""
+
+    layout: dict[str, Any]
+    labels: Labels
+    row_counts: list[int]
+
+    @property
+    def table_bytes(self) -> int:
+        return len(self.pack(b"", b"")) + sum(self.row_counts) * (2 + len(self.labels.actions))
+
+    def pack(self, w: bytes, losses: bytes, rule: int = HIGHEST_W, method: str = "joint") -> bytes:
+        return pack_image(
+            self.layout | {"rule": rule}, replace(self.labels, method=method), w, losses
+        )
+
+    def blank(self) -> bytes:
+        rows = sum(self.row_counts)
+        return self.pack(bytes(2 * rows), bytes(rows * len(self.labels.actions)))
+
+
+def _bin_names(signal: Signal, edges: list[int]) -> list[str]:
+    shown = [signal.kind.show(edge) for edge in edges]
+    if not shown:
+        return ["any"]
+    return [f"under {shown[0]}", *(f"{a} to {b}" for a, b in pairwise(shown)), f"{shown[-1]} up"]
+
+
+def _sense_label(signal: Signal, typed_edges: list[str | float] | None) -> SenseLabel:
+    kind = signal.kind
+    if kind.states:
+        if typed_edges is not None:
+            raise ValueError(
+                f"it has one bin for each of {', '.join(kind.states)}. Remove its edges."
+            )
+        edges = list(range(kind.first + 1, kind.first + len(kind.states)))
+        return SenseLabel(signal.slot, "", 1, edges, list(kind.states))
+    edges = [kind.parse(edge) for edge in typed_edges or []]
+    for before, after in pairwise(edges):
+        if before >= after:
+            raise ValueError(
+                f"{kind.show(after)} follows {kind.show(before)}. Sort the edges, low to high."
+            )
+    for edge in edges:
+        if not signal.low < edge <= signal.high:
+            span = f"{kind.show(signal.low)} to {kind.show(signal.high)}"
+            raise ValueError(f"the edge at {kind.show(edge)} divides nothing: it runs from {span}.")
+    return SenseLabel(signal.slot, kind.unit, kind.per_unit, edges, _bin_names(signal, edges))
+
+
+class _Layout:
+    def __init__(self, settings: Settings, profile: Profile) -> None:
+        self.settings, self.profile = settings, profile
+        self.writer = StepWriter(settings, profile)
+        self.spelling = {StepWriter.key(name): name for name in settings.senses}
+
+    def label(self, typed: str, writer: StepWriter) -> tuple[str, SenseLabel]:
+        signal = writer.sense(typed)
+        name = self.spelling.get(writer.key(typed), writer.key(typed))
+        sense = self.settings.senses.get(name)
+        with blaming(f"senses.{name}.edges"):
+            return name, _sense_label(signal, sense.edges if sense else None)
+
+    def table(self, behaviour: Behaviour) -> tuple[list[str], list[list[int]], int]:
+        """The senses that it sees, its cuts and its number of rows."""
+        seen = dict(self.label(typed, self.writer) for typed in behaviour.senses)
+        cuts, stride = [], math.prod(len(label.bins) for label in seen.values())
+        rows = stride
+        for name, label in seen.items():
+            if not label.edges:
+                raise ValueError(f'"{name}" has no bins. Give it `edges` under [senses].')
+            stride //= len(label.bins)
+            cuts += [[label.slot, edge, stride] for edge in label.edges]
+        if len(cuts) > MAX_CUTS:
+            raise ValueError(f"they have more than {MAX_CUTS} edges in all. Use fewer.")
+        return list(seen), cuts, rows
+
+    def gate(self, behaviour: Behaviour) -> int:
+        if not behaviour.when:
+            return ALWAYS
+        holds = self.writer.condition(behaviour.when)
+        if behaviour.hold:
+            holds = self.writer.within(self.writer.since(holds), 0, round(behaviour.hold * 1000))
+        return holds.slot
+
+    def triggers(self, parsed: Parsed) -> list[tuple[int, int, int]]:
+        """A reflex acts between decisions, so it must watch readings, which are fresh every tick."""
+        if isinstance(parsed, Joined) and parsed.word == "or":
+            return [trigger for part in parsed.parts for trigger in self.triggers(part)]
+        if isinstance(parsed, Test) and parsed.operator != "!=":
+            recipe, parts = SUMMARIES.get(fold(parsed.sense), ("", ()))
+            if (recipe == "lowest") == parsed.operator.startswith("<") and parts:
+                fitted = filter(readings_of(self.profile).get, parts)
+                return [t for name in fitted for t in self.triggers(replace(parsed, sense=name))]
+            signal, low, high = self.writer.bounds(parsed)
+            if signal.slot < READING_COUNT:
+                return [(signal.slot, low, high)]
+        raise ValueError(
+            'a reflex can only test readings, joined by "or". Use a behaviour for more.'
+        )
+
+    def reflexes(self) -> list[list[int]]:
+        rows = []
+        for index, (name, reflex) in enumerate(self.settings.reflexes.items()):
+            with blaming(f"reflexes.{name}.when"):
+                StepWriter(self.settings, self.profile).condition(reflex.when)
+                for trigger in self.triggers(parse_condition(reflex.when)):
+                    rows.append([index, *trigger, RESPONSES.index(reflex.do)])
+                if len(rows) > MAX_REFLEXES:
+                    raise ValueError(f"the reflexes make over {MAX_REFLEXES} tests. Use fewer.")
+        return rows
+
+    def build(self) -> Blueprint:
+        settings, writer = self.settings, self.writer
+        for name in settings.senses:  # Unused ones too, on paper that is thrown away
+            with blaming(f"senses.{name}"):
+                self.label(name, StepWriter(settings, self.profile))
+        behaviours, all_cuts, labels = [], [], []
+        row_counts: list[int] = []
+        for index, (name, behaviour) in enumerate(settings.behaviours.items()):
+            with blaming(f"behaviours.{name}.when"):
+                behaviours.append([index, self.gate(behaviour), sum(row_counts)])
+            with blaming(f"behaviours.{name}.senses"):
+                seen, cuts, rows = self.table(behaviour)
+            all_cuts.append(cuts)
+            row_counts.append(rows)
+            labels.append(BehaviourLabel(name, seen, behaviour.when or ""))
+        if all(behaviour.when for behaviour in settings.behaviours.values()):
+            raise InputError(
+                "behaviours: every one has a `when`. Leave it off one, as the fall-back."
+            )
+        cap = settings.safety.speed_cap
+        layout = {
+            "robot": self.profile.name,
+            "period_ms": round(settings.period * 1000),
+            "speed_cap_pct": round(cap * 100),
+            "longest_run_s": round(settings.safety.longest_run),
+            "actions": [
+                [round(pct * cap) for pct in wheels] for wheels in settings.actions.values()
+            ],
+            "reflexes": self.reflexes(),
+            "behaviours": behaviours,
+            "cuts": all_cuts,
+            "steps": writer.steps,
+            "memory": writer.memory,
+        }
+        senses = dict(self.label(name, writer) for name in list(writer.named))
+        names = Labels("", senses, labels, list(settings.actions), list(settings.reflexes))
+        return Blueprint(layout, names, row_counts)
+
+
+def draw_blueprint(settings: Settings, profile: Profile) -> Blueprint:
+    blueprint = _Layout(settings, profile).build()
+    most_bytes = profile.board.max_table_kib * 1024
+    if blueprint.table_bytes > most_bytes:
+        rows, name = max(zip(blueprint.row_counts, settings.behaviours, strict=True))
+        raise InputError(
+            f"behaviours.{name}.senses: the tables need {blueprint.table_bytes:,} bytes and the board "
+            f"holds {most_bytes:,}. This is the largest, with {rows:,} rows: drop a sense or some edges."
+        )
+    return blueprint
+
+
+def _room_has(room: Room, thing: str) -> bool:
+    line = room.line or room.course
+    things = {
+        "lamp": room.lamp or room.lamp_at,
+        "line": line,
+        "border": room.border,
+        "patches": room.patches[1] or room.patch,
+        "tape": room.strips[1] or room.tape or room.border or line,
+    }
+    return bool(things[thing])
+
+
+def _payment(earner: int, key: str, weight: float, writer: StepWriter, room: Room) -> Payment:
+    typed, *condition = re.split(r"\s+when\s+", key.strip(), maxsplit=1, flags=re.IGNORECASE)
+    terms = {term.name.lower(): term for term in Term}
+    if fold(typed) not in terms:
+        raise ValueError(unknown("reward", typed, terms))
+    term = terms[fold(typed)]
+    needs = UNITS_AND_NEEDS[term][1]
+    if needs and not _room_has(room, needs):
+        raise ValueError(
+            f'"{typed}" never counts in a room with no {needs}. Add that under [room].'
+        )
+    return Payment(
+        earner, key, term, writer.condition(*condition).slot if condition else ALWAYS, weight
+    )
+
+
+def write_rewards(settings: Settings, profile: Profile, first_slot: int) -> Rewards:
+    """Rewards' conditions run in the simulator alone, in the slots after the board's."""
+    writer = StepWriter(settings, profile, first_slot)
+    earners = {
+        f"behaviours.{name}.reward": each.reward for name, each in settings.behaviours.items()
+    }
+    payments = []
+    for earner, (table, weights) in enumerate((earners | {"score": settings.score}).items()):
+        with blaming(table):
+            payments += [_payment(earner, *each, writer, settings.room) for each in weights.items()]
+    return Rewards(payments, writer.steps, writer.memory)

@@ -1,0 +1,79 @@
+"""A project, read from its folder and checked through."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qwbot.project.blueprint import Blueprint, draw_blueprint, write_rewards
+from qwbot.project.schema import Settings
+from qwbot_firmware.core.image import Image
+from qwbot_firmware.core.values import FIRST_SENSE
+from qwbot_sim.errors import InputError
+from qwbot_sim.profile import Profile, profile_text
+from qwbot_sim.settings import parse_settings, read_text
+from qwbot_sim.traits import RobotModel
+
+if TYPE_CHECKING:
+    from qwbot_sim.wheeled import WheeledWorld
+
+PROJECT_FILE = "qwbot.toml"
+
+
+@dataclass(frozen=True)
+class Project:
+    path: Path
+    text: str
+    robot_text: str
+    settings: Settings
+    model: RobotModel
+    blueprint: Blueprint
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def profile(self) -> Profile:
+        return self.model.profile
+
+    def with_period(self, period_s: float) -> "Project":
+        settings = self.settings.model_copy(update={"period": period_s})
+        return replace(self, settings=settings, blueprint=draw_blueprint(settings, self.profile))
+
+    def world(self, image: Image | None = None, **options: Any) -> "WheeledWorld":
+        """The simulator for this project. Give `image` to run tables that were trained earlier."""
+        from qwbot_sim.wheeled import WheeledWorld
+
+        image = image or Image(self.blueprint.blank())
+        rewards = write_rewards(self.settings, self.profile, FIRST_SENSE + len(image.memory))
+        settings = self.settings
+        return WheeledWorld(self.model, settings.room, image, rewards, settings.episode, **options)
+
+
+def parse_project(text: str, path: Path, robot_text: str | None = None) -> Project:
+    """`robot_text` stands in for the profile that the project names."""
+    settings = parse_settings(text, Settings, path)
+    try:
+        robot_text = robot_text or profile_text(settings.robot, path.parent)
+        profile = parse_settings(robot_text, Profile, settings.robot)
+        blueprint = draw_blueprint(settings, profile)
+        write_rewards(settings, profile, FIRST_SENSE)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return Project(path, text, robot_text, settings, RobotModel(profile), blueprint)
+
+
+def project_path(given: Path | str) -> Path:
+    path = Path(given).expanduser()
+    path = path / PROJECT_FILE if path.is_dir() else path
+    if not path.is_file():
+        raise InputError(
+            f"{path}: no such project file. Start one with: qwbot init DIR --task patrol"
+        )
+    return path
+
+
+def load_project(given: Path | str) -> Project:
+    """`given` is a folder that holds qwbot.toml, or that file."""
+    path = project_path(given)
+    return parse_project(read_text(path), path)

@@ -1,0 +1,236 @@
+"""Compiles senses and conditions into the straight list of steps that the firmware runs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
+from typing import Any
+
+from qwbot.project import signals
+from qwbot.project.conditions import Joined, Parsed, Test, parse_condition
+from qwbot.project.schema import Sense, Settings
+from qwbot.project.signals import FLAG, SUMMARIES, Kind, Signal, readings_of
+from qwbot_firmware.core import senses as ops
+from qwbot_firmware.core import values as slots
+from qwbot_firmware.core.image import MAX_STEPS
+from qwbot_firmware.core.senses import VALUE_LIMIT
+from qwbot_sim.errors import InputError, unknown
+from qwbot_sim.profile import Profile
+from qwbot_sim.settings import fold
+
+# For a condition to hold, each of these slots must lie between two values.
+Demands = dict[int, tuple[int, int]]
+_MAX_NESTING = 32
+
+
+@contextmanager
+def blaming(key: str) -> Iterator[None]:
+    """The innermost key gets the blame, since an InputError passes the outer ones untouched."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def _both(ways: Sequence[Demands]) -> Demands | None:
+    merged: Demands = {}
+    for slot, (low, high) in (demand for way in ways for demand in way.items()):
+        old_low, old_high = merged.get(slot, (low, high))
+        merged[slot] = max(low, old_low), min(high, old_high)
+    return merged if all(low <= high for low, high in merged.values()) else None
+
+
+class StepWriter:
+    """Writes only what is asked for, and each step once."""
+
+    def __init__(
+        self, settings: Settings, profile: Profile, first_slot: int = slots.FIRST_SENSE
+    ) -> None:
+        self.steps: list[list[int]] = []
+        self.memory: list[int] = []
+        self.named: dict[str, Signal] = {}
+        self._first_slot, self._robot = first_slot, profile.name
+        self._period_ms = round(settings.period * 1000)
+        self._defined = {self.key(name): (name, sense) for name, sense in settings.senses.items()}
+        self._readings = readings_of(profile)
+        actions = Kind(states=tuple(settings.actions))
+        self._readings["last_action"] = Signal(slots.ACTION, actions, 0, len(actions.states) - 1)
+        self._readings["last_left"] = Signal(slots.WISH_LEFT, signals.SPEED, -100, 100)
+        self._readings["last_right"] = Signal(slots.WISH_RIGHT, signals.SPEED, -100, 100)
+        self._under_way: list[str] = []
+
+    @staticmethod
+    def key(typed: str) -> str:
+        return fold(typed).replace("center", "centre")
+
+    def sense(self, typed: str) -> Signal:
+        name = self.key(typed)
+        if name not in self.named:
+            if name in self._under_way or len(self._under_way) > _MAX_NESTING:
+                raise ValueError(
+                    f'"{typed}" is made from itself, or from too long a chain. Shorten it.'
+                )
+            self._under_way.append(name)
+            self.named[name] = self._look_up(name, typed)
+            self._under_way.pop()
+        return self.named[name]
+
+    def _look_up(self, name: str, typed: str) -> Signal:
+        shown, sense = self._defined.get(name, (typed, Sense()))
+        built_in = [*self._readings, *SUMMARIES, "last_turn"]
+        if sense.recipe:
+            with blaming(f"senses.{shown}"):
+                if name in built_in:
+                    raise ValueError("a built-in sense has that name. Choose another.")
+                return self._derive(sense.recipe, getattr(sense, sense.recipe))
+        if name not in built_in:
+            own = (other for other, (_, each) in self._defined.items() if each.recipe)
+            raise ValueError(unknown("sense", typed, [*own, *built_in]))
+        if name == "last_turn":
+            return self._derive("difference", ("last_right", "last_left"))
+        recipe, parts = SUMMARIES.get(name, ("", (name,)))
+        fitted = [signal for part in parts if (signal := self._readings[part])]
+        if not fitted:
+            raise ValueError(
+                f'the robot "{self._robot}" has no sensor for "{typed}". '
+                "Remove it, or add the sensor to a profile of your own."
+            )
+        return self._extreme(recipe, fitted)
+
+    def _write(self, op: int, a: int, b: int = 0, c: int = 0, start: int = 0) -> int:
+        for (slot, *step), its_start in zip(self.steps, self.memory, strict=True):
+            if step == [op, a, b, c] and its_start == start:
+                return slot
+        if len(self.steps) == MAX_STEPS:
+            raise ValueError(f"the senses and conditions need over {MAX_STEPS} steps. Use fewer.")
+        self.steps.append([self._first_slot + len(self.steps), op, a, b, c])
+        self.memory.append(start)
+        return self.steps[-1][0]
+
+    def _alike(self, names: Sequence[str]) -> list[Signal]:
+        found = [self.sense(name) for name in names]
+        if len({signal.kind for signal in found}) > 1:
+            raise ValueError(f"{' and '.join(names)} have different units. Combine like with like.")
+        return found
+
+    def _extreme(self, recipe: str, parts: Sequence[Signal]) -> Signal:
+        if len(parts) == 1:
+            return parts[0]
+        op, pick = (ops.LOWEST, min) if recipe == "lowest" else (ops.HIGHEST, max)
+        three = [*parts[:3], parts[0]][:3]
+        slot = self._write(op, *(part.slot for part in three))
+        combined = Signal(
+            slot, parts[0].kind, pick(p.low for p in three), pick(p.high for p in three)
+        )
+        return self._extreme(recipe, [combined, *parts[3:]])
+
+    def _previous(self, now: Signal) -> Signal:
+        """The first step copies the second before the second has been brought up to date."""
+        if len(self.steps) >= MAX_STEPS - 1:
+            raise ValueError(f"the senses and conditions need over {MAX_STEPS} steps. Use fewer.")
+        slot = self._first_slot + len(self.steps)
+        self.steps += [
+            [slot, ops.HIGHEST, *[slot + 1] * 3],
+            [slot + 1, ops.HIGHEST, *[now.slot] * 3],
+        ]
+        self.memory += [slots.NO_ECHO_MM if now.kind == signals.LENGTH and now.low == 0 else 0] * 2
+        return Signal(slot, now.kind, now.low, now.high)
+
+    def _difference(self, a: Signal, b: Signal) -> Signal:
+        kind = signals.NUMBER if a.kind.states else a.kind
+        return Signal(
+            self._write(ops.DIFFERENCE, a.slot, b.slot), kind, a.low - b.high, a.high - b.low
+        )
+
+    def since(self, flag: Signal, start: int = VALUE_LIMIT) -> Signal:
+        slot = self._write(ops.SINCE, flag.slot, self._period_ms, start=start)
+        return Signal(slot, signals.TIME, 0, VALUE_LIMIT)
+
+    def within(self, signal: Signal, low: int, high: int) -> Signal:
+        if signal.kind == FLAG and low == high == 1:
+            return signal
+        return Signal(self._write(ops.WITHIN, signal.slot, low, high), FLAG, 0, 1)
+
+    def _derive(self, recipe: str, given: Any) -> Signal:
+        match recipe:
+            case "of":
+                return self.sense(given)
+            case "lowest" | "highest":
+                return self._extreme(recipe, self._alike(given))
+            case "difference":
+                return self._difference(*self._alike(given))
+            case "contrast":
+                a, b = self._alike(given)
+                return Signal(self._write(ops.CONTRAST, a.slot, b.slot), signals.LEVEL, -1000, 1000)
+            case "previous":
+                return self._previous(self.sense(given))
+            case "trend":
+                return self._difference(self.sense(given), self._previous(self.sense(given)))
+            case "when":
+                return self.condition(given)
+            case "since":
+                return self.since(self.condition(given))
+            case "held":
+                return self.since(self.within(self.condition(given), 0, 0), start=0)
+            case "side" | "latch":
+                first, second = (self.condition(each).slot for each in given)
+                side = Signal(self._write(ops.SIDE, first, second), signals.SIDE, -1, 1)
+                return side if recipe == "side" else self.within(side, 1, 1)
+            case "total":
+                slot = self._write(
+                    ops.TOTAL, self.sense(given[0]).slot, self.condition(given[1]).slot
+                )
+                return Signal(slot, signals.NUMBER, -VALUE_LIMIT, VALUE_LIMIT)
+        turn_ms = max(1, round(given * 1000))
+        slot = self._write(ops.CLOCK, slots.NEVER, self._period_ms, turn_ms, start=-self._period_ms)
+        return Signal(slot, signals.TIME, 0, turn_ms - 1)
+
+    def bounds(self, test: Test) -> tuple[Signal, int, int]:
+        """The values that pass a test or, for "!=", that fail it."""
+        signal = self.sense(test.sense)
+        if not test.operator:
+            if signal.kind != FLAG:
+                example = signal.kind.show((signal.low + min(signal.high, 1000)) // 2)
+                sign = "is" if signal.kind.states else "<"
+                raise ValueError(
+                    f'"{test.sense}" needs a comparison, as in "{test.sense} {sign} {example}".'
+                )
+            return signal, 1, 1
+        value = signal.kind.parse(test.operand)
+        low = {">": value + 1, "<": signal.low, "<=": signal.low}.get(test.operator, value)
+        high = {"<": value - 1, ">": signal.high, ">=": signal.high}.get(test.operator, value)
+        if abs(value) >= VALUE_LIMIT:
+            raise ValueError(f'"{test.operand}" is more than the board can count. Use less.')
+        return signal, max(low, signal.low, -VALUE_LIMIT), min(high, signal.high, VALUE_LIMIT)
+
+    def _ways(self, parsed: Parsed, wanted: bool) -> list[Demands]:
+        """Every way in which a condition can come out as wanted."""
+        if isinstance(parsed, Test):
+            signal, low, high = self.bounds(parsed)
+            inside = wanted != (parsed.operator == "!=")
+            spans = [(low, high)] if inside else [(signal.low, low - 1), (high + 1, signal.high)]
+            return [{signal.slot: span} for span in spans if span[0] <= span[1]]
+        if parsed.word == "not":
+            return self._ways(parsed.parts[0], not wanted)
+        options = [self._ways(part, wanted) for part in parsed.parts]
+        if (parsed.word == "or") == wanted:
+            return [way for ways in options for way in ways]
+        return [way for ways in product(*options) if (way := _both(ways))]
+
+    def _flag(self, parsed: Parsed) -> Signal:
+        if isinstance(parsed, Joined):
+            parts = [self._flag(part) for part in parsed.parts]
+            if parsed.word == "not":
+                return self.within(parts[0], 0, 0)
+            return self._extreme("lowest" if parsed.word == "and" else "highest", parts)
+        inside = self.within(*self.bounds(parsed))
+        return self.within(inside, 0, 0) if parsed.operator == "!=" else inside
+
+    def ways(self, text: str) -> list[Demands]:
+        ways = self._ways(parse_condition(text), True)
+        if not ways:
+            raise ValueError(f'"{text}" can never hold. Check its numbers, units and signs.')
+        return ways
+
+    def condition(self, text: str) -> Signal:
+        self.ways(text)
+        return self._flag(parse_condition(text))

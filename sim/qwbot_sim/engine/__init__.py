@@ -1,0 +1,1 @@
+"""The compiled simulator: robots side by side in lanes, so that many step at once."""

@@ -1,0 +1,69 @@
+"""How the trainer's functions, and the firmware's decision core, are compiled."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+from qwbot_firmware.core import arbiters, reflexes, senses, trims, values
+from qwbot_sim import rooms, terms
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, which lets numba drop its reference counting (_nrt).
+_OPTIONS = {"error_model": "numpy", "fastmath": True, "_nrt": False, "no_cfunc_wrapper": True}
+_CORE = (arbiters, reflexes, senses, trims, values)
+
+# Called each time that a kernel has to be compiled afresh.
+on_compile: list[Callable[[], None]] = []
+
+
+@cache
+def _sources_digest(folder: Path) -> str:
+    paths = {*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")}
+    paths.update(Path(inspect.getfile(module)) for module in (*_CORE, rooms, terms))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+
+
+class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own key misses a change in a file that a kernel calls into."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        folder = Path(inspect.getfile(self._py_func)).parent
+        return super()._index_key(sig, codegen), _sources_digest(folder)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = super().load_overload(sig, target_context)
+        if found is None:
+            for listener in on_compile:
+                listener()
+        return found
+
+
+def kernel(function: Function) -> Function:
+    """Callable from Python, off the GIL. It may use its own folder, this one and the core."""
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = _SourceKeyedCache(function)
+    return cast(Function, compiled)
+
+
+def stage(function: Function) -> Function:
+    """A large part of a kernel, compiled once however many places call it."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Plain Python that becomes part of any kernel that calls it."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+for _module in _CORE:
+    for _, _function in inspect.getmembers(_module, inspect.isfunction):
+        if _function.__module__ == _module.__name__:
+            inlined(_function)

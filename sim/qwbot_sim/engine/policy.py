@@ -1,0 +1,127 @@
+"""How robots choose while they are trained or scored, and the record that learners work from.
+
+Every world shares this: it fills in a step's rows, and `choose` fills in the leader and action.
+"""
+
+from typing import Any, NamedTuple
+
+from qwbot_firmware.core.arbiters import arbitrate
+from qwbot_firmware.core.senses import ASLEEP
+from qwbot_firmware.core.values import WINNER
+from qwbot_sim.engine.batch import LANES
+from qwbot_sim.engine.compiling import inlined, stage
+from qwbot_sim.engine.maths import ZERO, f32, i32, u32, uniform
+
+Array = Any
+
+
+class Policy(NamedTuple):
+    """Either the firmware's arbiter on quantised tables or, if `drawn`, a lottery."""
+
+    rule: int
+    losses: Array  # uint8[row * action]
+    w: Array  # int16[row]
+    explore: float  # The chance that a random action replaces the arbiter's
+    drawn: bool
+    claims: Array  # float32[row]: a behaviour's tickets in the draw for leader
+    odds: Array  # float32[action, row]: the chance of this action or an earlier one
+    # In a spell, one behaviour drives alone by `odds`, awake or not.
+    spell_odds: Array  # float32[behaviour]: the chance, at each step in its situation, of a spell
+    spell_steps: int
+
+
+class Drivers(NamedTuple):
+    """What `choose` remembers for each lane."""
+
+    luck: Array  # uint32[lane]
+    spell_left: Array  # int32[lane]
+    soloist: Array  # int32[lane]
+    scratch: Array  # int32[behaviour]
+    verdict: Array  # int32[WINNER + 1]
+
+
+class Block(NamedTuple):
+    """Some steps of LANES robots. The first four have one more step, to bootstrap from."""
+
+    rows: Array  # int32[step, behaviour, lane], awake or not
+    awake: Array  # int32[step, behaviour, lane]: 0, AWAKE or IN_SITUATION
+    hints: Array  # int32[step, hint, lane]: binned truths, which only a critic may see
+    alive: Array  # int32[step, lane]: 0 once the supervisor has stopped the robot
+    leader: Array  # int32[step, lane]
+    action: Array  # int32[step, lane]
+    spell: Array  # int32[step, lane]: steps left in a spell, counting this one
+    rewards: Array  # float32[step, behaviour, lane], with the score as one more behaviour
+
+
+# A behaviour's own situation is where its `when` holds. One with no `when` is always awake, and
+# its situation is where no `when` holds.
+AWAKE, IN_SITUATION = 1, 2
+
+
+@inlined
+def draw_action(policy: Policy, row: int, luck: float) -> int:
+    action = 0
+    for earlier in range(len(policy.odds) - 1):
+        action += luck >= policy.odds[earlier, u32(row)]
+    return action
+
+
+@inlined
+def draw_leader(policy: Policy, block: Block, step: int, lane: int, luck: float) -> int:
+    rows, awake = block.rows[step], block.awake[step]
+    total = ZERO
+    for behaviour in range(len(rows)):
+        total += policy.claims[u32(rows[behaviour, lane])] * f32(awake[behaviour, lane] > 0)
+    ticket = luck * total
+    leader = 0
+    for behaviour in range(len(rows)):
+        # The last one awake before the ticket runs out, so rounding never elects a sleeper.
+        leader = behaviour if (ticket >= ZERO) & (awake[behaviour, lane] > 0) else leader
+        ticket -= policy.claims[u32(rows[behaviour, lane])] * f32(awake[behaviour, lane] > 0)
+    return leader
+
+
+@inlined
+def ask_arbiter(policy: Policy, drivers: Drivers, block: Block, step: int, lane: int) -> int:
+    rows = drivers.scratch
+    for behaviour in range(len(rows)):
+        awake = block.awake[step, behaviour, lane]
+        rows[behaviour] = block.rows[step, behaviour, lane] if awake else ASLEEP
+    action_count = len(policy.odds)
+    action = arbitrate(policy.rule, policy.losses, policy.w, action_count, rows, drivers.verdict)
+    if policy.explore and uniform(drivers.luck, lane) < policy.explore:
+        return i32(uniform(drivers.luck, lane) * f32(action_count))
+    return action
+
+
+@inlined
+def start_spells(policy: Policy, drivers: Drivers, block: Block, step: int) -> None:
+    for behaviour in range(len(policy.spell_odds)):
+        for lane in range(LANES):
+            lucky = uniform(drivers.luck, lane) < policy.spell_odds[behaviour]
+            ready = (drivers.spell_left[lane] == 0) & (
+                block.awake[step, behaviour, lane] == IN_SITUATION
+            )
+            if lucky & ready:
+                drivers.spell_left[lane], drivers.soloist[lane] = policy.spell_steps, behaviour
+
+
+@stage
+def choose(policy: Policy, drivers: Drivers, block: Block, step: int, lanes: int) -> None:
+    if policy.spell_steps:
+        start_spells(policy, drivers, block, step)
+    for lane in range(lanes):
+        spell = block.spell[step, lane] = drivers.spell_left[lane]
+        if spell or policy.drawn:
+            leader = drivers.soloist[lane]
+            if spell:
+                drivers.spell_left[lane] -= 1
+            else:
+                leader = draw_leader(policy, block, step, lane, uniform(drivers.luck, lane))
+            action = draw_action(
+                policy, block.rows[step, leader, lane], uniform(drivers.luck, lane)
+            )
+        else:
+            action = ask_arbiter(policy, drivers, block, step, lane)
+            leader = drivers.verdict[WINNER]
+        block.leader[step, lane], block.action[step, lane] = leader, action

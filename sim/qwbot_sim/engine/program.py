@@ -1,0 +1,79 @@
+"""Runs a project's senses, bins and rewards for every lane.
+
+The firmware's functions are handed one step or one cut at a time, as a tuple of one, so that the
+loop over lanes is innermost and vectorises.
+"""
+
+from typing import NamedTuple
+
+from qwbot_firmware.core import senses
+from qwbot_firmware.core.senses import row_of, update_senses
+from qwbot_firmware.core.values import ALWAYS
+from qwbot_sim.engine.batch import LANES, Batch
+from qwbot_sim.engine.compiling import inlined, stage
+from qwbot_sim.engine.maths import ZERO, f32
+from qwbot_sim.engine.policy import AWAKE, IN_SITUATION, Array, Block
+
+
+class Program(NamedTuple):
+    ticks: int  # From one decision to the next
+    steps: Array  # int32[step, 5]: the image's, then those of the rewards' conditions
+    behaviours: Array  # int32[behaviour, 3], as in the image
+    cuts: Array  # int32[cut, 4]: behaviour, slot, edge, stride
+    reflexes: Array  # int32[reflex, 5]
+    actions: Array  # int32[action, 2]
+    rewards: Array  # int32[reward, 3]: who earns it, the term, the slot that must hold
+    weights: Array  # float32[reward]
+
+
+@inlined
+def step_lanes(batch: Batch, slot: int, op: int, a: int, b: int, c: int) -> None:
+    for lane in range(LANES):
+        update_senses(((slot + 0, op + 0, a + 0, b + 0, c + 0),), batch.values[:, lane])
+
+
+@stage
+def sense(batch: Batch, program: Program) -> None:
+    for slot, op, a, b, c in program.steps:
+        # Naming the common operations lets the compiler drop the others from their loops.
+        if op == senses.WITHIN:
+            step_lanes(batch, slot, senses.WITHIN, a, b, c)
+        elif op == senses.HIGHEST:
+            step_lanes(batch, slot, senses.HIGHEST, a, b, c)
+        elif op == senses.SINCE:
+            step_lanes(batch, slot, senses.SINCE, a, b, c)
+        else:
+            step_lanes(batch, slot, op, a, b, c)
+
+
+@stage
+def find_all_rows(values: Array, behaviours: Array, cuts: Array, block: Block, step: int) -> None:
+    """`values` is int32[slot, lane]."""
+    rows, awake = block.rows[step], block.awake[step]
+    for behaviour, gate, first_row in behaviours:
+        for lane in range(LANES):
+            rows[behaviour, lane] = first_row
+            awake[behaviour, lane] = IN_SITUATION if values[gate, lane] else 0
+    for behaviour, slot, edge, stride in cuts:
+        for lane in range(LANES):
+            cut = ((slot, edge, stride),)
+            rows[behaviour, lane] = row_of(rows[behaviour, lane], cut, values[:, lane])
+    for fallback, fallback_gate, _ in behaviours:
+        for other, gate, _ in behaviours:
+            if fallback_gate == ALWAYS and gate != ALWAYS:
+                for lane in range(LANES):
+                    awake[fallback, lane] = AWAKE if awake[other, lane] else awake[fallback, lane]
+
+
+@stage
+def pay_rewards(batch: Batch, program: Program, rewards: Array) -> None:
+    for earner in range(len(rewards)):
+        for lane in range(LANES):
+            rewards[earner, lane] = ZERO
+    for index in range(len(program.weights)):
+        earner, term, gate = program.rewards[index]
+        weight = program.weights[index]
+        for lane in range(LANES):
+            rewards[earner, lane] += (
+                weight * batch.terms[term, lane] * f32(batch.values[gate, lane] != 0)
+            )

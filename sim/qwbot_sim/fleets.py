@@ -1,0 +1,110 @@
+"""What a learner needs from any world, wheeled or on a grid."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qwbot_firmware.core.values import WINNER
+from qwbot_sim.engine.batch import LANES
+from qwbot_sim.engine.hints import HINT_COUNT
+from qwbot_sim.engine.policy import Block, Drivers, Policy
+
+
+@dataclass(frozen=True)
+class TableShape:
+    """All behaviours' rows lie in one table; `row_starts` ends with the total."""
+
+    row_starts: tuple[int, ...]
+    action_count: int
+    has_when: tuple[bool, ...]
+
+    @property
+    def row_count(self) -> int:
+        return self.row_starts[-1]
+
+    @property
+    def behaviour_count(self) -> int:
+        return len(self.has_when)
+
+    def rows_of(self, behaviour: int) -> slice:
+        return slice(self.row_starts[behaviour], self.row_starts[behaviour + 1])
+
+    def spread(self, per_behaviour: NDArray[np.floating]) -> NDArray[np.float32]:
+        """One value for each behaviour, repeated for each of its rows."""
+        return np.repeat(per_behaviour, np.diff(self.row_starts)).astype(np.float32)
+
+
+class Fleet(Protocol):
+    """LANES robots that go on from block to block, and start new episodes by themselves."""
+
+    def roll(self, policy: Policy, block: Block) -> None: ...
+
+    def fork(self) -> "Fleet":
+        """A copy that goes on from the same state with the same luck."""
+
+
+class World(Protocol):
+    """`name` arguments seed everything, and episodes with different names are disjoint."""
+
+    shape: TableShape
+    step_s: float  # Learners count their horizons in seconds.
+
+    def fleet(self, name: str) -> Fleet: ...
+
+    def scores(self, policy: Policy, name: str, episodes: int) -> NDArray[np.float64]:
+        """Each episode's score."""
+
+
+def new_block(steps: int, behaviours: int) -> Block:
+    def ints(*shape: int) -> NDArray[np.int32]:
+        return np.zeros((*shape, LANES), np.int32)
+
+    return Block(
+        rows=ints(steps + 1, behaviours),
+        awake=ints(steps + 1, behaviours),
+        hints=ints(steps + 1, HINT_COUNT),
+        alive=ints(steps + 1),
+        leader=ints(steps),
+        action=ints(steps),
+        spell=ints(steps),
+        rewards=np.zeros((steps, behaviours + 1, LANES), np.float32),
+    )
+
+
+def new_luck(rng: Random) -> NDArray[np.uint32]:
+    return np.frombuffer(rng.randbytes(4 * LANES), np.uint32) | np.uint32(1)
+
+
+def new_drivers(behaviours: int, rng: Random) -> Drivers:
+    sizes = (LANES, LANES, behaviours, WINNER + 1)
+    return Drivers(new_luck(rng), *(np.zeros(size, np.int32) for size in sizes))
+
+
+def arbiter_policy(
+    shape: TableShape,
+    rule: int,
+    losses: NDArray[np.uint8],
+    w: NDArray[np.int16],
+    explore: float = 0.0,
+) -> Policy:
+    """Decides as the firmware does. Use `_replace` to add spells or a lottery."""
+    return Policy(
+        rule=rule,
+        losses=np.array(losses, np.uint8).ravel(),
+        w=np.array(w, np.int16),
+        explore=float(explore),
+        drawn=False,
+        claims=np.ones(1, np.float32),
+        odds=np.ones((shape.action_count, 1), np.float32),
+        spell_odds=np.zeros(shape.behaviour_count, np.float32),
+        spell_steps=0,
+    )
+
+
+def random_policy(shape: TableShape) -> Policy:
+    """Any action, with equal chances, at every decision."""
+    losses = np.zeros((shape.row_count, shape.action_count), np.uint8)
+    return arbiter_policy(shape, 0, losses, np.zeros(shape.row_count, np.int16), explore=1.0)

@@ -1,0 +1,145 @@
+"""Sets a batch up: the robot's build, and each lane's own arena and traits."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from qwbot_firmware.core.trims import supply_gain
+from qwbot_firmware.core.values import BATTERY, FIRST_SENSE, blank_values
+from qwbot_sim.arenas import Arena, Floats, draw_arena
+from qwbot_sim.engine.batch import LANES, Batch, empty_batch
+from qwbot_sim.engine.maths import FAR_M
+from qwbot_sim.profile import Mount, Profile
+from qwbot_sim.rooms import Room
+from qwbot_sim.traits import RobotModel, draw_traits, nominal_trims
+
+SONARS = ("left", "front", "right")
+FLOOR_SENSORS = ("left", "centre", "right")
+SIDES = ("left", "right")
+_NOWHERE_M = -25.0  # Where the padding goes: out of reach of every sensor
+
+
+@dataclass(frozen=True)
+class Episode:
+    arena: Arena
+    traits: dict[str, float]
+    noise_seed: int
+
+
+def draw_episode(model: RobotModel, room: Room, name: object, widening: float = 1.0) -> Episode:
+    """`name` alone decides the outcome, so episodes with different names are independent."""
+    rng = Random(str(name))
+    traits = draw_traits(model.ranges(widening), rng)
+    noise_seed = rng.randrange(1, 2**32)
+    return Episode(draw_arena(room, model.profile.chassis.radius_m, rng), traits, noise_seed)
+
+
+def _mount(target: Any, names: Sequence[str], fitted: Mapping[Any, Mount]) -> list[int]:
+    for name, mount in fitted.items():
+        angle = math.radians(mount.angle_deg)
+        target[names.index(name)] = mount.ahead_m, mount.left_m, math.cos(angle), math.sin(angle)
+    return [index for index, name in enumerate(names) if name in fitted]
+
+
+def _load_robot(batch: Batch, model: RobotModel) -> None:
+    profile = model.profile
+    batch["radius_m"], batch["track_m"] = profile.chassis.radius_m, profile.chassis.track_m
+    for kind, order in (
+        ("sonar", _mount(batch["sonar_mounts"], SONARS, profile.sonars)),
+        ("floor", _mount(batch["floor_mounts"], FLOOR_SENSORS, profile.floor)),
+    ):
+        batch[f"{kind}_count"] = len(order)
+        batch[f"{kind}_order"][: len(order)] = order
+    for name, sensor in profile.floor.items():
+        batch["floor_digital"][FLOOR_SENSORS.index(name)] = not sensor.analog
+    batch["nose_m"] = max((sensor.ahead_m for sensor in profile.floor.values()), default=0)
+    batch["has_light"][_mount(batch["light_mounts"], SIDES, profile.light)] = 1
+    batch["has_bumper"] = [side in profile.bumpers for side in SIDES]
+    batch["has_encoder"] = [
+        bool(m.encoder_pins) for m in (profile.motors.left, profile.motors.right)
+    ]
+    batch["trims"] = model.trims or nominal_trims(profile)
+
+
+def set_battery(batch: Batch, profile: Profile, volts: Floats) -> None:
+    millivolts = np.broadcast_to(volts * 1000, LANES).astype(int)
+    nominal_mv = round(profile.motors.nominal_v * 1000)
+    batch["volts"] = volts / profile.motors.nominal_v
+    batch["values"][BATTERY] = millivolts
+    batch["supply_gain"] = [supply_gain(nominal_mv, each) for each in millivolts.tolist()]
+
+
+def _load_traits(batch: Batch, profile: Profile, drawn: Sequence[Mapping[str, float]]) -> None:
+    traits = {name: np.array([each[name] for each in drawn]) for name in drawn[0]}
+    for name in traits.keys() & batch.dtype.names:
+        batch[name] = traits[name]
+    sides = np.array([[1.0], [-1.0]])
+    speed_mps = profile.chassis.top_speed_mps * traits["speed"]
+    batch["top_speed_mps"] = speed_mps * (1 + sides * traits["mismatch"])
+    batch["dead_band"] = traits["dead_band"] * (1 + sides * traits["dead_band_mismatch"])
+    batch["light_gain"] = 1 + sides * traits["light_mismatch"]
+    batch["cone_tan"] = np.tan(np.radians(traits["sonar_half_angle_deg"]))
+    batch["slant_cos"] = np.cos(np.radians(traits["sonar_slant_deg"]))
+    flat_v, fresh_v = profile.battery.flat_v, profile.battery.fresh_v
+    set_battery(batch, profile, flat_v + (fresh_v - flat_v) * traits["charge"])
+
+
+def _padded(rows: Sequence[Floats], padding: Sequence[float]) -> Floats:
+    """Lanes' lists of different lengths, as one array of [item, column, lane]."""
+    stacked = np.tile(np.array(padding, float)[:, None], (max(map(len, rows)), 1, LANES))
+    for lane, own in enumerate(rows):
+        stacked[: len(own), :, lane] = own
+    return stacked
+
+
+def _load_segments(target: Any, ends: Floats) -> int:
+    span = ends[:, 2:4] - ends[:, :2]
+    length_m = np.hypot(span[:, :1], span[:, 1:])
+    target[: len(ends), :5] = np.concatenate([ends[:, :2], span / length_m, length_m], axis=1)
+    return len(ends)
+
+
+def _load_arenas(batch: Batch, arenas: Sequence[Arena]) -> None:
+    nowhere = [_NOWHERE_M, _NOWHERE_M, _NOWHERE_M - 1, _NOWHERE_M]
+    batch["wall_count"] = _load_segments(
+        batch["walls"], _padded([a.walls for a in arenas], nowhere)
+    )
+    tapes = _padded([arena.tape for arena in arenas], [*nowhere, 0])
+    batch["tape_count"] = _load_segments(batch["tapes"], tapes)
+    batch["tapes"][: len(tapes), 5] = tapes[:, 4].max(axis=1, keepdims=True) / 2
+    batch["line_count"] = pieces = arenas[0].line_pieces
+    lengths_m = batch["tapes"][:pieces, 4]
+    batch["tapes"][:pieces, 6] = lengths_m.cumsum(axis=0) - lengths_m
+    batch["line_length_m"] = lengths_m.sum(axis=0)
+    patches = _padded([arena.patches for arena in arenas], [*nowhere[:2], 0])
+    patches[:, 2] = patches[:, 2].max(axis=1, keepdims=True)
+    batch["patch_count"], batch["patches"][: len(patches)] = len(patches), patches
+    batch["lamp_x"], batch["lamp_y"] = np.transpose([a.lamp or nowhere[:2] for a in arenas])
+    batch["lamp_lux"] *= arenas[0].lamp is not None
+    batch["border_m"] = [arena.border_m for arena in arenas]
+    batch["far_x"], batch["far_y"] = np.transpose([a.size for a in arenas]) - 2 * batch["border_m"]
+
+
+def set_poses(batch: Batch, x: Any, y: Any, heading: Any) -> None:
+    batch["x"], batch["y"], batch["cos"], batch["sin"] = x, y, np.cos(heading), np.sin(heading)
+    batch["lamp_m"] = np.hypot(batch["lamp_x"] - x, batch["lamp_y"] - y)
+    batch["earlier_line_m"] = -FAR_M
+
+
+def load_batch(model: RobotModel, episodes: Sequence[Episode]) -> Batch:
+    """Up to LANES episodes, all of one room, at their starts. Spare lanes repeat the last."""
+    batch = empty_batch()
+    batch["active_lanes"] = len(episodes)
+    episodes = [*episodes, *[episodes[-1]] * (LANES - len(episodes))]
+    batch["values"][:FIRST_SENSE] = np.array(blank_values())[:, None]
+    batch["noise_state"] = [episode.noise_seed for episode in episodes]
+    batch["clear_s"] = 1
+    _load_robot(batch, model)
+    _load_traits(batch, model.profile, [episode.traits for episode in episodes])
+    _load_arenas(batch, [episode.arena for episode in episodes])
+    set_poses(batch, *np.transpose([episode.arena.start for episode in episodes]))
+    return batch

@@ -1,0 +1,211 @@
+"""A wheeled robot in its room, as a world to learn in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy, deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qwbot_firmware.core.image import Image
+from qwbot_firmware.core.values import ALWAYS, FIRST_SENSE, NEVER, TICK_MS
+from qwbot_sim.engine.batch import LANES, TERM_COUNT, Batch, copy_batch, empty_batch
+from qwbot_sim.engine.policy import Block, Policy
+from qwbot_sim.engine.program import Program
+from qwbot_sim.engine.rollout import Recording, roll_out
+from qwbot_sim.fleets import TableShape, arbiter_policy, new_block, new_drivers, new_luck
+from qwbot_sim.loading import Episode, draw_episode, load_batch
+from qwbot_sim.rooms import Room
+from qwbot_sim.terms import Rewards
+from qwbot_sim.traits import RobotModel
+
+# Adds to a block's rewards, given the recording of its steps.
+ExtraRewards = Callable[[Recording, Block], None]
+# Sets WISH_LEFT and WISH_RIGHT in int32[slot, lane] values, before each decision's ticks.
+Steer = Callable[[NDArray[np.int32]], None]
+
+_BATCHES_PER_FLEET = 8
+_WINDOW_S = 10
+
+
+def _table(rows: Sequence[Sequence[float]], columns: int) -> NDArray[np.int32]:
+    return np.array(rows, np.int32).reshape(-1, columns)
+
+
+def image_policy(image: Image, shape: TableShape) -> Policy:
+    return arbiter_policy(shape, image.rule, np.array(image.losses), np.array(image.w))
+
+
+@dataclass
+class WheeledWorld:
+    """`image` gives the senses, bins, actions and reflexes; its tables are not used."""
+
+    model: RobotModel
+    room: Room
+    image: Image
+    rewards: Rewards
+    episode_s: float
+    widening: float = 1.0
+    muted: int | None = None  # A behaviour that never wakes
+    extra_rewards: ExtraRewards | None = None
+    _starts: dict[tuple[str, int, int], Batch] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        image = self.image
+        self.step_s = image.period_ms / 1000
+        self.episode_steps = round(self.episode_s / self.step_s)
+        self.slot_count = FIRST_SENSE + len(image.memory) + len(self.rewards.memory)
+        self.shape = TableShape(
+            (*(first_row for _, _, first_row in image.behaviours), image.row_count),
+            len(image.actions),
+            tuple(gate != ALWAYS for _, gate, _ in image.behaviours),
+        )
+
+    @cached_property
+    def program(self) -> Program:
+        image, payments = self.image, self.rewards.payments
+        behaviours = _table(image.behaviours, 3)
+        if self.muted is not None:
+            behaviours[self.muted, 1] = NEVER
+        return Program(
+            ticks=image.period_ms // TICK_MS,
+            steps=_table([*image.steps, *self.rewards.steps], 5),
+            behaviours=behaviours,
+            cuts=_table(
+                [(owner, *cut) for owner, cuts in enumerate(image.cuts) for cut in cuts], 4
+            ),
+            reflexes=_table(image.reflexes, 5),
+            actions=_table(image.actions, 2),
+            rewards=_table([(each.earner, each.term, each.gate) for each in payments], 3),
+            weights=np.array([each.weight for each in payments], np.float32),
+        )
+
+    def episode(self, name: str, index: int) -> Episode:
+        return draw_episode(self.model, self.room, f"{name}/{index}", self.widening)
+
+    def start(self, episodes: Sequence[Episode]) -> Batch:
+        batch = load_batch(self.model, episodes)
+        memory = [*self.image.memory, *self.rewards.memory]
+        batch["values"][FIRST_SENSE : self.slot_count] = _table(memory, 1)
+        return batch
+
+    def stored_start(self, name: str, first: int, lanes: int) -> Batch:
+        """Copy it before use."""
+        key = name, first, lanes
+        if key not in self._starts:
+            self._starts[key] = self.start([self.episode(name, first + n) for n in range(lanes)])
+        return self._starts[key]
+
+    def new_recording(self, steps: int) -> Recording:
+        return Recording(
+            np.zeros((steps, self.slot_count, LANES), np.int32),
+            np.zeros((steps, 4, LANES), np.float32),
+            np.zeros((steps, TERM_COUNT, LANES), np.float32),
+        )
+
+    def fleet(self, name: str) -> "EndlessFleet":
+        return EndlessFleet(self, name)
+
+    def convoys(self, name: str, episodes: int) -> Iterator["Convoy"]:
+        """Episodes 0 to `episodes` of `name`, a batch at a time."""
+        for first in range(0, episodes, LANES):
+            start = self.stored_start(name, first, min(LANES, episodes - first))
+            yield Convoy(self, start, Random(f"{name}/{first}"))
+
+    def scores(self, policy: Policy, name: str, episodes: int) -> NDArray[np.float64]:
+        totals = [
+            sum(
+                block.rewards[:, -1].sum(0, np.float64)
+                for block, _ in convoy.windows(policy, False)
+            )
+            for convoy in self.convoys(name, episodes)
+        ]
+        return np.hstack(totals)[:episodes]
+
+
+class Convoy:
+    """One batch of episodes, driven from start to end."""
+
+    def __init__(self, world: WheeledWorld, start: Batch, rng: Random) -> None:
+        self.world, self.rng = world, rng
+        self.lanes = int(start["active_lanes"])
+        self.batch = empty_batch()
+        self.values: NDArray[np.int32] = self.batch["values"]
+        self.drivers = new_drivers(world.shape.behaviour_count, rng)
+        self._unrecorded = world.new_recording(0)
+        self._no_policy = arbiter_policy(
+            world.shape, 0, np.zeros(0, np.uint8), np.zeros(0, np.int16)
+        )
+        self._no_steps = new_block(0, world.shape.behaviour_count)
+        self.restart(start)
+
+    def restart(self, start: Batch) -> None:
+        copy_batch(start, self.batch)
+        self.drivers.spell_left[:] = 0
+        self.steps_left = self.world.episode_steps
+        self.roll(None, self._no_steps)
+
+    def roll(self, policy: Policy | None, block: Block, recording: Recording | None = None) -> None:
+        """With no policy, each lane obeys the wish that is in `values`."""
+        world, steps = self.world, len(block.leader)
+        if world.extra_rewards and not recording:
+            recording = world.new_recording(steps)
+        roll_out(
+            self.batch,
+            world.program,
+            policy or self._no_policy,
+            self.drivers,
+            block,
+            recording or self._unrecorded,
+            policy is None,
+        )
+        self.steps_left -= steps
+        if world.extra_rewards and recording and steps:
+            world.extra_rewards(recording, block)
+
+    def windows(
+        self, driver: Policy | Steer, record: bool = True
+    ) -> Iterator[tuple[Block, Recording]]:
+        """The rest of the episodes, ten seconds at a time."""
+        world = self.world
+        while self.steps_left > 0:
+            steps = min(self.steps_left, round(_WINDOW_S / world.step_s))
+            block = new_block(steps, world.shape.behaviour_count)
+            recording = world.new_recording(steps * record)
+            if isinstance(driver, Policy):
+                self.roll(driver, block, recording if record else None)
+            else:
+                for step in range(steps):
+                    driver(self.values)
+                    one_step = Block(*(part[step : step + 1 + len(part) - steps] for part in block))
+                    recorded = Recording(*(part[step : step + 1] for part in recording))
+                    self.roll(None, one_step, recorded if record else None)
+            yield block, recording
+
+
+class EndlessFleet:
+    """Goes round a few batches of episodes, with fresh noise each time."""
+
+    def __init__(self, world: WheeledWorld, name: str) -> None:
+        self.world, self.name, self.round = world, name, 0
+        self.convoy = Convoy(world, world.stored_start(name, 0, LANES), Random(name))
+        # Fleets that all restarted together would show a learner one moment of an episode at a time.
+        self.convoy.steps_left = self.convoy.rng.randrange(world.episode_steps)
+
+    def roll(self, policy: Policy, block: Block) -> None:
+        convoy = self.convoy
+        if convoy.steps_left <= 0:
+            self.round += 1
+            first = self.round % _BATCHES_PER_FLEET * LANES
+            convoy.restart(self.world.stored_start(self.name, first, LANES))
+            convoy.batch["noise_state"] = new_luck(convoy.rng)
+        convoy.roll(policy, block)
+
+    def fork(self) -> "EndlessFleet":
+        twin = copy(self)
+        twin.convoy = Convoy(self.world, self.convoy.batch, Random(0))
+        twin.convoy.rng, twin.convoy.drivers = deepcopy((self.convoy.rng, self.convoy.drivers))
+        twin.convoy.steps_left = self.convoy.steps_left
+        return twin
