@@ -88,7 +88,7 @@ class WheeledWorld:
     def start(self, episodes: Sequence[Episode]) -> Batch:
         batch = load_batch(self.model, episodes)
         memory = [*self.image.memory, *self.rewards.memory]
-        batch["values"][FIRST_SENSE : self.slot_count] = _table(memory, 1)
+        batch["values"][FIRST_SENSE : self.slot_count] = np.array(memory, np.int32)[:, None]
         return batch
 
     def stored_start(self, name: str, first: int, lanes: int) -> Batch:
@@ -191,7 +191,7 @@ class EndlessFleet:
     def __init__(self, world: WheeledWorld, name: str) -> None:
         self.world, self.name, self.round = world, name, 0
         self.convoy = Convoy(world, world.stored_start(name, 0, LANES), Random(name))
-        # Fleets that all restarted together would show a learner one moment of an episode at a time.
+        # Fleets in step would show a learner only one moment of an episode at a time.
         self.convoy.steps_left = self.convoy.rng.randrange(world.episode_steps)
 
     def roll(self, policy: Policy, block: Block) -> None:

@@ -108,7 +108,7 @@ class _Layout:
         return holds.slot
 
     def triggers(self, parsed: Parsed) -> list[tuple[int, int, int]]:
-        """A reflex acts between decisions, so it must watch readings, which are fresh every tick."""
+        """A reflex acts between decisions, when only the readings are fresh."""
         if isinstance(parsed, Joined) and parsed.word == "or":
             return [trigger for part in parsed.parts for trigger in self.triggers(part)]
         if isinstance(parsed, Test) and parsed.operator != "!=":
@@ -179,8 +179,9 @@ def draw_blueprint(settings: Settings, profile: Profile) -> Blueprint:
     if blueprint.table_bytes > most_bytes:
         rows, name = max(zip(blueprint.row_counts, settings.behaviours, strict=True))
         raise InputError(
-            f"behaviours.{name}.senses: the tables need {blueprint.table_bytes:,} bytes and the board "
-            f"holds {most_bytes:,}. This is the largest, with {rows:,} rows: drop a sense or some edges."
+            f"behaviours.{name}.senses: the tables need {blueprint.table_bytes:,} bytes and the "
+            f"board holds {most_bytes:,}. This is the largest, with {rows:,} rows: "
+            "drop a sense or some edges."
         )
     return blueprint
 

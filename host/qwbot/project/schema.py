@@ -56,7 +56,7 @@ WheelPct = Annotated[float, BeforeValidator(_percent), Field(ge=-100, le=100)]
 
 
 class Sense(Section):
-    """At most one way of deriving it. With none, it gives bins to the built-in sense of its name."""
+    """At most one recipe. With none, it gives bins to the built-in sense of its name."""
 
     edges: Annotated[list[str | float], BeforeValidator(_as_list), Field(max_length=63)] | None = (
         None

@@ -24,8 +24,8 @@ def task_project(task: str, robot: str | None = None, folder: Path = Path()) -> 
     analog = any(sensor.analog for sensor in profile.floor.values())
     if task == "forage" and not analog:
         raise InputError(
-            f'forage needs analog floor sensors to tell grey from black, and "{profile.name}" has none. '
-            "Use --robot xrp, or another task."
+            f'forage needs analog floor sensors to tell grey from black, and "{profile.name}" '
+            "has none. Use --robot xrp, or another task."
         )
     templates = Environment(
         loader=PackageLoader(__name__, ""), trim_blocks=True, keep_trailing_newline=True

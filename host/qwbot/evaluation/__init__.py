@@ -1,0 +1,1 @@
+"""Scores tables on fresh arenas and checks that behaviours keep their meaning."""
