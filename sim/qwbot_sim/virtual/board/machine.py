@@ -1,0 +1,106 @@
+"""The `machine` module that programs import."""
+
+from . import chip, wire
+from .pins import ADC as ADC
+from .pins import PWM as PWM
+from .pins import Gpio, PinMaker
+
+Pin = PinMaker()
+PWRON_RESET = 1
+WDT_RESET = 3
+_WATCHDOG_MAX_MS = 8388
+_WATCHDOG_ENABLE = 1 << 30
+_WATCHDOG_CONTROL: int = chip.settings["watchdog_control"]
+_SCRATCH = range(_WATCHDOG_CONTROL + 0x0C, _WATCHDOG_CONTROL + 0x2C, 4)
+# Added to a register's address, these make a write flip, set or clear the bits given.
+_FLIP, _SET, _CLEAR = 0x1000, 0x2000, 0x3000
+
+
+class _Memory:
+    """Words that hold what is written to them. Only the watchdog's registers do more."""
+
+    def __init__(self) -> None:
+        self._words = {_WATCHDOG_CONTROL: 0}
+        self._words.update((address, 0) for address in _SCRATCH)
+        self._words.update(chip.settings["scratch"])
+
+    def __getitem__(self, address: int) -> int:
+        return self._words.get(address & ~_CLEAR, 0)
+
+    def __setitem__(self, address: int, bits: int) -> None:
+        old, alias = self[address], address & _CLEAR
+        if alias:
+            bits = old ^ bits if alias == _FLIP else old | bits if alias == _SET else old & ~bits
+        self._words[address - alias] = bits
+        if address - alias == _WATCHDOG_CONTROL and not bits & _WATCHDOG_ENABLE:
+            chip.tell(wire.WATCHDOG, -1)
+        elif _SCRATCH.start <= address - alias < _SCRATCH.stop:
+            chip.tell(wire.SCRATCH, address - alias, bits)
+
+
+mem32 = _Memory()
+
+
+class WDT:
+    _timeout_us = 0  # The chip has one watchdog, however many objects are made.
+
+    def __init__(self, id: int = 0, timeout: int = 5000) -> None:
+        if timeout > _WATCHDOG_MAX_MS:
+            raise ValueError("timeout exceeds 8388")
+        WDT._timeout_us = timeout * 1000
+        mem32[_WATCHDOG_CONTROL + _SET] = _WATCHDOG_ENABLE
+        self.feed()
+
+    def feed(self) -> None:
+        chip.spend()
+        if mem32[_WATCHDOG_CONTROL] & _WATCHDOG_ENABLE:
+            chip.tell(wire.WATCHDOG, WDT._timeout_us)
+
+
+def reset() -> None:
+    chip.ask(wire.RESET)
+
+
+def soft_reset() -> None:
+    raise SystemExit
+
+
+def reset_cause() -> int:
+    return WDT_RESET if chip.settings["reset_by_watchdog"] else PWRON_RESET
+
+
+def unique_id() -> bytes:
+    return b"virtual!"
+
+
+def freq() -> int:
+    return 125_000_000 if "RP2040" in chip.settings["machine"] else 150_000_000
+
+
+def idle() -> None:
+    chip.wait(chip.now_us + 1000)
+
+
+def disable_irq() -> bool:
+    enabled, chip.interrupts_enabled = chip.interrupts_enabled, False
+    return enabled
+
+
+def enable_irq(enabled: bool) -> None:
+    chip.interrupts_enabled = enabled
+
+
+def _reaches(pin: Gpio, level: int, timeout_us: int) -> bool:
+    until_us = chip.now_us + timeout_us
+    while pin.value() != level:
+        if chip.now_us >= until_us:
+            return False
+        chip.wait(min(until_us, chip.now_us + 400, chip.state[wire.NEXT_EDGE]))
+    return True
+
+
+def time_pulse_us(pin: Gpio, pulse_level: int, timeout_us: int = 1_000_000) -> int:
+    if not _reaches(pin, pulse_level, timeout_us):
+        return -2
+    start_us = chip.now_us
+    return chip.now_us - start_us if _reaches(pin, 1 - pulse_level, timeout_us) else -1

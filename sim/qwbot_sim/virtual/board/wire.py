@@ -1,0 +1,38 @@
+"""What the interpreter and the simulator say to each other, over the interpreter's stdio.
+
+The interpreter's output is printed text with messages among it. A message starts with MARK, which
+UTF-8 never holds, and is MESSAGE_WORDS native longs and then a payload:
+MARK | kind << 8, board time in us, three arguments, the payload's length.
+"""
+
+MARK = 0xFF
+MESSAGE_WORDS = 6
+WORD_BYTES = 8
+
+# These get no answer.
+OUTPUT = 0  # pin, level out of FULL_DUTY, PWM frequency
+WATCH = 1  # mask of the pins with an interrupt handler
+WATCHDOG = 2  # us until it fires, or -1 to stop it
+INTERRUPT_CHAR = 3  # the byte that raises KeyboardInterrupt, or -1
+ACTIVITY = 4  # one of the activities below
+SCRATCH = 5  # address and value of a register that outlasts a watchdog reset
+# These are answered with one word, the time at which they ended.
+WRITE = 6  # whether to expand line ends; the payload goes to the serial port
+PROGRAM = 7  # offset on the disk; the payload goes there
+ERASE = 8  # offset on the disk
+RESET = 9
+# This is answered with STATE_WORDS, then (time, pin, levels) for each edge, then serial input.
+WAIT = 10  # latest time to wake, room in the input buffer
+
+AT_PROMPT, RUNNING_COMMAND, RUNNING_FILE, SOFT_RESET = range(4)
+
+NOW, NEXT_EDGE, LEVELS, FLOATING, EDGES, INPUT_BYTES, INTERRUPTED, FIRST_ADC = range(8)
+ADC_CHANNELS = 8
+STATE_WORDS = FIRST_ADC + ADC_CHANNELS
+EDGE_WORDS = 3
+MAX_EDGES = 1024
+
+FULL_DUTY = 65535
+LED_PIN = 48  # One past the last GPIO of any chip: on a Pico W the LED is not on a GPIO either.
+INPUT_BUFFER_BYTES = 512
+BLOCK_BYTES = 4096

@@ -1,0 +1,95 @@
+"""The USB cable: a pseudo-terminal behind a name that outlasts unplugging."""
+
+import os
+import select
+from pathlib import Path
+
+_WAITING_BYTES = 4096  # Beyond this the host's writes block, as they do in a USB driver.
+
+
+class Cable:
+    def __init__(self, port: Path) -> None:
+        self.port = port
+        self.terminal: int | None = None
+        self.is_open = False
+        self.waiting = bytearray()  # Sent by the host, and not yet taken by the board
+        self.bytes_left: int | None = None
+        self.frames_left: int | None = None
+        self._blocked = False
+        self._poll = select.poll()
+
+    def plug_in(self) -> None:
+        import tty
+
+        if self.terminal is not None:
+            return
+        self.terminal, host_end = os.openpty()
+        tty.setraw(host_end)
+        self.port.symlink_to(os.ttyname(host_end))
+        os.close(host_end)
+        os.set_blocking(self.terminal, False)
+        self._poll.register(self.terminal, select.POLLIN)
+
+    def unplug(self) -> None:
+        if self.terminal is not None:
+            self._poll.unregister(self.terminal)
+            self.port.unlink()
+            os.close(self.terminal)
+        self.terminal = self.bytes_left = self.frames_left = None
+        self.is_open = False
+
+    @property
+    def listening(self) -> bool:
+        """Whether waiting on the terminal makes sense. A closed one is always ready."""
+        return self.is_open and len(self.waiting) < _WAITING_BYTES
+
+    def receive(self) -> bool:
+        """Notice the port opening or closing, and return whether bytes came."""
+        if self.terminal is None:
+            return False
+        ready = self._poll.poll(0)
+        events = ready[0][1] if ready else 0
+        self.is_open = not events & select.POLLHUP
+        if not events & select.POLLIN or len(self.waiting) >= _WAITING_BYTES:
+            return False
+        try:
+            data = os.read(self.terminal, _WAITING_BYTES)
+        except OSError:  # The port closed meanwhile.
+            return False
+        self.waiting += self._until_unplugged(data)
+        return bool(data)
+
+    def _until_unplugged(self, data: bytes) -> bytes:
+        if self.frames_left is not None:
+            lines = data.split(b"\n")
+            if len(lines) > self.frames_left:
+                self.bytes_left = sum(len(line) + 1 for line in lines[: self.frames_left])
+            self.frames_left -= len(lines) - 1
+        if self.bytes_left is not None:
+            data = data[: self.bytes_left]
+            self.bytes_left -= len(data)
+            if self.bytes_left == 0:
+                self.unplug()
+        return data
+
+    def send(self, data: bytes, timeout_s: float) -> bool:
+        """False if the port is open and the host did not read in time, so that bytes were lost."""
+        while data and self.terminal is not None and self.is_open:
+            try:
+                data = data[os.write(self.terminal, data) :]
+                self._blocked = False
+            except BlockingIOError:
+                # Only the first write waits in earnest, so that virtual time can outrun real.
+                if not self._writable(self.terminal, 0 if self._blocked else timeout_s):
+                    self._blocked = self.is_open
+                    return not self.is_open
+            except OSError:
+                self.is_open = False
+        return True
+
+    def _writable(self, terminal: int, timeout_s: float) -> bool:
+        poll = select.poll()
+        poll.register(terminal, select.POLLOUT)
+        events = sum(events for _, events in poll.poll(timeout_s * 1000))
+        self.is_open = not events & select.POLLHUP
+        return bool(events & select.POLLOUT) and self.is_open

@@ -1,0 +1,220 @@
+"""The microcontroller from outside: runs an interpreter from one reset to the next."""
+
+import select
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from qwbot_sim.virtual.board import wire
+from qwbot_sim.virtual.circuit import NEVER_US
+from qwbot_sim.virtual.disk import ERASED_BLOCK, Disk
+from qwbot_sim.virtual.interpreter import PRINTED, Interpreter, Message
+from qwbot_sim.virtual.timeline import Reset, Timeline
+
+_WRITE_TIMEOUT_US = 500_000
+_PROGRAM_US, _ERASE_US = 400, 45_000  # Typical of the Pico's W25Q16JV, for a page and a sector
+_HANG_S = 0.1  # Of computing with no call to the hardware, before it counts as board time
+_OUTPUT_KEPT_BYTES = 1 << 16
+_ADC_MAX = 4095
+
+
+@dataclass(frozen=True)
+class Quirks:
+    ticks_start_us: int
+    boot_s: float
+    freeze_high: bool
+
+
+class Controller:
+    def __init__(self, timeline: Timeline, disk: Disk, quirks: Quirks) -> None:
+        self._time, self._disk, self._quirks = timeline, disk, quirks
+        self._circuit, self._cable = timeline.circuit, timeline.cable
+        self.pin_log: list[tuple[float, int, float]] = []
+        self.pwm_hz: dict[int, int] = {}
+        self.resets: list[tuple[float, str]] = []
+        self.output = bytearray()
+        self._first_adc_pin = 40 if self._circuit.profile.board.chip == "rp2350b" else 26
+        self._switches = sum(1 << pin for pin in self._circuit.switch_pins)
+        self._scratch: dict[int, int] = {}
+        self._levels = 0
+        self._interrupt_char = -1
+        self._room = wire.INPUT_BUFFER_BYTES
+        self._interpreter: Interpreter
+        self._handlers: dict[int, Callable[[Message], None]] = {
+            PRINTED: self._print,
+            wire.OUTPUT: lambda m: self._set_pin(m.first, m.second / wire.FULL_DUTY, m.third),
+            wire.WATCH: self._watch,
+            wire.WATCHDOG: self._set_watchdog,
+            wire.INTERRUPT_CHAR: self._set_interrupt_char,
+            wire.ACTIVITY: self._note_activity,
+            wire.SCRATCH: lambda m: self._scratch.update({m.first: m.second}),
+            wire.WRITE: self._write,
+            wire.PROGRAM: lambda m: self._change_flash(m.first, m.payload, _PROGRAM_US),
+            wire.ERASE: lambda m: self._change_flash(m.first, ERASED_BLOCK, _ERASE_US),
+            wire.RESET: self._reset,
+            wire.WAIT: self._wait,
+        }
+
+    def run(self, cause: str) -> None:
+        """Ends by raising Reset, with every pin released."""
+        self.resets.append((self._time.now_us / 1e6, cause))
+        self._await_boot()
+        self._interpreter = Interpreter(self._settings(cause))
+        try:
+            self._time.pace.began(wire.RUNNING_FILE, self._time.now_us)
+            while True:
+                self._serve()
+        finally:
+            self._interpreter.close()
+            self._time.watchdog_us = NEVER_US
+            self._interrupt_char, self._circuit.watched = -1, 0
+            for pin in list(self._circuit.outputs):
+                self._set_pin(pin, 0.0, 0)
+
+    def _await_boot(self) -> None:
+        until_us = self._time.now_us + round(self._quirks.boot_s * 1e6)
+        while self._time.now_us < until_us:
+            self._cable.waiting.clear()
+            self._time.wait(until_us, in_real_time=True)
+        self._cable.waiting.clear()
+
+    def _settings(self, cause: str) -> dict[str, object]:
+        board, by_watchdog = self._circuit.profile.board, cause in ("watchdog", "machine")
+        if not by_watchdog:
+            self._scratch.clear()
+        return {
+            "machine": board.machine,
+            "gpio_count": 48 if board.chip == "rp2350b" else 30,
+            "first_adc_pin": self._first_adc_pin,
+            "watchdog_control": 0x40058000 if board.chip == "rp2040" else 0x400D8000,
+            "disk": str(self._disk.path),
+            "now_us": self._time.now_us,
+            "ticks_start_us": self._quirks.ticks_start_us,
+            "freeze_high": self._quirks.freeze_high,
+            "reset_by_watchdog": by_watchdog,
+            "scratch": list(self._scratch.items()),
+        }
+
+    def _serve(self) -> None:
+        """Until the program next calls on the hardware, which one that has hung never does."""
+        interpreter, busy_since_s = self._interpreter, None
+        while True:
+            ready = self._time.sleep(_HANG_S / 4, interpreter.output)
+            if ready and self._handle_messages():
+                return
+            self._time.attend()
+            busy_since_s = busy_since_s or interpreter.busy_s()
+            if interpreter.busy_s() > busy_since_s + _HANG_S:
+                busy_since_s = None
+                self._suffer_hang()
+
+    def _handle_messages(self) -> bool:
+        """Returns whether the interpreter had been waiting for an answer."""
+        answered = False
+        for message in self._interpreter.read():
+            self._time.advance(message.time_us)
+            self._handlers[message.kind](message)
+            answered = message.kind >= wire.WRITE
+        return answered
+
+    def _suffer_hang(self) -> None:
+        self._time.advance(self._time.now_us + round(_HANG_S * 1e6))
+        self._time.settle()
+        if self._interrupt_at() < 0:
+            return
+        # Paused, so that the signal cannot land in the middle of an exchange.
+        self._interpreter.pause()
+        poll, hung = select.poll(), True
+        poll.register(self._interpreter.output, select.POLLIN)
+        while hung and poll.poll(0):
+            hung = not self._handle_messages()
+        self._interpreter.resume(
+            interrupt=hung and self._interpreter.between_messages and self._take_interrupt()
+        )
+
+    def _interrupt_at(self) -> int:
+        """Ctrl-C is seen only when the input buffer has room for all that precedes it."""
+        if self._interrupt_char < 0:
+            return -1
+        return self._cable.waiting.rfind(self._interrupt_char, 0, self._room)
+
+    def _take_interrupt(self) -> bool:
+        at = self._interrupt_at()
+        del self._cable.waiting[: at + 1]
+        return at >= 0
+
+    def _wait(self, message: Message) -> None:
+        self._room, waiting = message.second, self._cable.waiting
+        if waiting and self._room:
+            self._time.attend()
+        else:
+            self._time.wait(message.first)
+        interrupted = self._take_interrupt()
+        received = bytes(waiting[: self._room])
+        if received:
+            del waiting[: self._room]
+            self._room -= len(received)
+            self._time.pace.heard(self._time.now_us)
+        edges = self._watched_edges()
+        state = [self._time.now_us, self._circuit.next_edge_us, self._levels]
+        state += [self._levels & self._switches, len(edges) // wire.EDGE_WORDS, len(received)]
+        self._interpreter.answer([*state, interrupted, *self._adc_counts(), *edges], received)
+
+    def _watched_edges(self) -> list[int]:
+        words: list[int] = []
+        levels, watched = self._levels, self._circuit.watched
+        for time_us, pin, level in self._circuit.take_edges(self._time.now_us):
+            bit = 1 << pin
+            levels = levels | bit if level else levels & ~bit
+            if watched & bit:
+                words += (time_us, pin, levels)
+        self._levels = levels
+        return words[-wire.MAX_EDGES * wire.EDGE_WORDS :]
+
+    def _adc_counts(self) -> list[int]:
+        counts = [0] * wire.ADC_CHANNELS
+        for pin, fraction in self._circuit.analog.items():
+            counts[pin - self._first_adc_pin] = max(0, min(_ADC_MAX, round(fraction * _ADC_MAX)))
+        return counts
+
+    def _set_pin(self, pin: int, level: float, hz: int) -> None:
+        self.pwm_hz[pin] = hz
+        if level != self._circuit.outputs.get(pin, 0):
+            self.pin_log.append((self._time.now_us / 1e6, pin, level))
+            self._circuit.set_output(self._time.now_us, pin, level)
+
+    def _watch(self, message: Message) -> None:
+        self._circuit.watched = message.first
+
+    def _set_watchdog(self, message: Message) -> None:
+        timeout_us = message.first
+        self._time.watchdog_us = NEVER_US if timeout_us < 0 else self._time.now_us + timeout_us
+
+    def _set_interrupt_char(self, message: Message) -> None:
+        self._interrupt_char = message.first
+
+    def _note_activity(self, message: Message) -> None:
+        if message.first == wire.SOFT_RESET:
+            self.resets.append((self._time.now_us / 1e6, "soft"))
+        else:
+            self._time.pace.began(message.first, self._time.now_us)
+
+    def _print(self, message: Message) -> None:
+        data = message.payload.replace(b"\n", b"\r\n") if message.first else message.payload
+        self.output += data
+        del self.output[:-_OUTPUT_KEPT_BYTES]
+        self._time.pace.spoke(self._time.now_us, data.endswith(b"\n"))
+        if not self._cable.send(data, _WRITE_TIMEOUT_US / 1e6):
+            self._time.advance(self._time.now_us + _WRITE_TIMEOUT_US)
+
+    def _write(self, message: Message) -> None:
+        self._print(message)
+        self._interpreter.answer([self._time.now_us])
+
+    def _change_flash(self, offset: int, data: bytes, duration_us: int) -> None:
+        if not self._disk.write(offset, data):
+            raise Reset("off")
+        self._time.advance(self._time.now_us + duration_us)
+        self._interpreter.answer([self._time.now_us])
+
+    def _reset(self, message: Message) -> None:
+        raise Reset("machine")

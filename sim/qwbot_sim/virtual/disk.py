@@ -1,0 +1,50 @@
+"""The flash chip's contents, in a file, and the cutting of power in the middle of a write."""
+
+import os
+from pathlib import Path
+
+from qwbot_sim.errors import InputError
+from qwbot_sim.virtual.board.wire import BLOCK_BYTES
+
+ERASED_BLOCK = b"\xff" * BLOCK_BYTES
+
+
+class Disk:
+    def __init__(self, path: Path, size_kib: int) -> None:
+        import fcntl
+
+        self.path = path.absolute()
+        self.operations = 0
+        self.cut_at: int | None = None
+        self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o644)
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.close()
+            raise InputError(
+                f"{path} is in use by another virtual robot. Stop that one, or name another file."
+            ) from None
+        if path.stat().st_size == 0:
+            os.ftruncate(self._file, size_kib * 1024 // BLOCK_BYTES * BLOCK_BYTES)
+        elif not self._is_disk():
+            self.close()
+            raise InputError(f"{path} is not a virtual robot's disk. Name a new file to make one.")
+
+    def _is_disk(self) -> bool:
+        """A board formats what it cannot mount, which must not happen to somebody's own file."""
+        starts = [os.pread(self._file, 16, block * BLOCK_BYTES) for block in (0, 1)]
+        if any(start[8:] == b"littlefs" for start in starts):
+            return True
+        return self.path.stat().st_size % BLOCK_BYTES == 0 and not self.path.read_bytes().strip(
+            b"\x00\xff"
+        )
+
+    def write(self, offset: int, data: bytes) -> bool:
+        """False if the power was cut, leaving it half done."""
+        self.operations += 1
+        whole = self.operations != self.cut_at
+        os.pwrite(self._file, data if whole else data[: len(data) // 2], offset)
+        return whole
+
+    def close(self) -> None:
+        os.close(self._file)

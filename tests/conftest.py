@@ -1,0 +1,23 @@
+from contextlib import ExitStack
+
+import pytest
+
+from qwbot_sim.profile import load_profile
+from qwbot_sim.virtual import VirtualRobot
+
+
+@pytest.fixture
+def make_robot():
+    """Makes virtual robots, by a profile or its name, and closes them after the test."""
+    with ExitStack() as robots:
+
+        def make(robot="pico", **options):
+            profile = load_profile(robot) if isinstance(robot, str) else robot
+            return robots.enter_context(VirtualRobot(profile, **options))
+
+        yield make
+
+
+@pytest.fixture
+def virtual_robot(make_robot):
+    return make_robot()
