@@ -1,0 +1,73 @@
+"""Searches a controller's parameters, its decision period among them, by CMA-ES."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from random import Random
+
+import numpy as np
+from cmaes import CMA
+from numpy.typing import NDArray
+
+from qwbot.hand.driving import CONTROLLERS, new_steer
+from qwbot.project.loading import Project
+from qwbot_firmware.core.values import TICK_MS
+from qwbot_sim.engine.batch import LANES, Batch
+from qwbot_sim.fleets import new_block
+from qwbot_sim.wheeled import Convoy
+
+_POPULATION = 16
+_CHOOSING_EPISODES = 6 * LANES
+_GENERATIONS_PER_CHOICE = 10
+
+
+class Tuner:
+    def __init__(self, project: Project) -> None:
+        self.knobs = CONTROLLERS[str(project.settings.task)].knobs
+        _, self.low, self.high = np.array(list(self.knobs.values()), float).T
+        self.paced = cache(project.with_period)
+        self.world_at = cache(lambda period_s: self.paced(period_s).world())
+        self.world = project.world()
+
+    def knobs_at(self, point: NDArray[np.float64]) -> dict[str, float]:
+        """`point` lies in the unit cube."""
+        scaled = self.low + np.clip(point, 0, 1) * (self.high - self.low)
+        knobs = {
+            name: float(f"{value:.4g}") for name, value in zip(self.knobs, scaled, strict=True)
+        }
+        return knobs | {"period_s": round(knobs["period_s"] * 1000 / TICK_MS) * TICK_MS / 1000}
+
+    def batch_score(self, knobs: Mapping[str, float], start: Batch) -> float:
+        world = self.world_at(knobs["period_s"])
+        convoy, steer = (
+            Convoy(world, start, Random(0)),
+            new_steer(self.paced(knobs["period_s"]), knobs),
+        )
+        block, totals = new_block(1, world.shape.behaviour_count), np.zeros(LANES, np.float32)
+        earned = block.rewards[0, -1]
+        while convoy.steps_left:
+            steer(convoy.values)
+            convoy.roll(None, block)
+            totals += earned
+        return float(totals.mean())
+
+    def choosing_score(self, knobs: Mapping[str, float]) -> float:
+        firsts = range(0, _CHOOSING_EPISODES, LANES)
+        starts = (self.world.stored_start("choose/hand", first, LANES) for first in firsts)
+        return float(np.mean([self.batch_score(knobs, start) for start in starts]))
+
+    def search(
+        self, first: Mapping[str, float], generations: int, step: float, seed: int
+    ) -> Iterator[dict[str, float]]:
+        """Yields where it starts, then the search's mean now and then. Arenas never repeat."""
+        given = np.array([first.get(name, knob.guess) for name, knob in self.knobs.items()])
+        mean = np.clip((given - self.low) / (self.high - self.low), 0, 1)
+        bounds = np.array([(-0.2, 1.2)] * len(mean))  # The margin lets a knob settle at its limit.
+        search = CMA(mean, step, bounds, seed=seed, population_size=_POPULATION)
+        yield self.knobs_at(mean)
+        for generation in range(1, generations + 1):
+            name = f"train/hand/{seed}/{generation}"
+            start = self.world.start([self.world.episode(name, lane) for lane in range(LANES)])
+            points = [search.ask() for _ in range(_POPULATION)]
+            search.tell([(at, -self.batch_score(self.knobs_at(at), start)) for at in points])
+            if (generations - generation) % _GENERATIONS_PER_CHOICE == 0:
+                yield self.knobs_at(search.mean)
