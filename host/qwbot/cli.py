@@ -1,6 +1,7 @@
 """The `qwbot` command: gathers the commands and turns failures into one line."""
 
 import json
+import logging
 import pkgutil
 import sys
 from importlib import import_module
@@ -33,7 +34,15 @@ def _fail(error: QwbotError) -> NoReturn:
     sys.exit(error.exit_status)
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
 def main() -> None:
+    logger = logging.getLogger("qwbot")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_Notes())
     try:
         build_app()(prog_name="qwbot")
     except QwbotError as error:

@@ -47,10 +47,9 @@ class Run:
     @cached_property
     def project(self) -> "Project":
         """The project as it was when this run was trained."""
-        from qwbot.project.loading import PROJECT_FILE, parse_project
+        from qwbot.project.loading import load_project
 
-        path = self.folder / PROJECT_FILE
-        return parse_project(read_text(path), path, read_text(self.folder / ROBOT_FILE))
+        return load_project(self.folder)
 
     def world(self, **options: Any) -> "WheeledWorld":
         return self.project.world(self.tables.image, **options)

@@ -5,11 +5,14 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+ProjectArgument = Annotated[Path, typer.Argument(help="A folder with qwbot.toml, or that file.")]
+RunArgument = Annotated[Path, typer.Argument(help="A run's folder, or a project for its latest.")]
 ShowProgress = Callable[[str, float], None]
 
 

@@ -1,5 +1,6 @@
 """What a learner needs from any world, wheeled or on a grid."""
 
+import math
 from dataclasses import dataclass
 from random import Random
 from typing import Protocol
@@ -37,6 +38,24 @@ class TableShape:
         return np.repeat(per_behaviour, np.diff(self.row_starts)).astype(np.float32)
 
 
+@dataclass(frozen=True)
+class Horizons:
+    """How far ahead learners look: for a behaviour's own reward, and for the score."""
+
+    own_discount: float
+    own_trace: float
+    spell_steps: int
+    score_discount: float
+    score_trace: float
+
+    @classmethod
+    def for_period(cls, step_s: float) -> "Horizons":
+        def fading_in(seconds: float) -> float:
+            return math.exp(-step_s / seconds)
+
+        return cls(fading_in(3), fading_in(1.5), round(4 / step_s), fading_in(20), fading_in(2))
+
+
 class Fleet(Protocol):
     """LANES robots that go on from block to block, and start new episodes by themselves."""
 
@@ -50,7 +69,7 @@ class World(Protocol):
     """`name` arguments seed everything, and episodes with different names are disjoint."""
 
     shape: TableShape
-    step_s: float  # Learners count their horizons in seconds.
+    horizons: Horizons
 
     def fleet(self, name: str) -> Fleet: ...
 

@@ -23,6 +23,7 @@ class Term(IntEnum):
     NEW_LINE = 15
     ALONG_LINE = 16
     OFF_LINE = 17
+    PAUSING = 18
 
 
 # Each term's unit, and what the room must hold for it ever to count.
@@ -42,6 +43,7 @@ UNITS_AND_NEEDS = {
     Term.UNDER_LAMP: ("s", "lamp"),
     Term.RESTING: ("s", "lamp"),
     Term.PATCH_VISITS: ("patches", "patches"),
+    Term.PAUSING: ("s", "patches"),
     Term.NEW_LINE: ("m", "line"),
     Term.ALONG_LINE: ("m", "line"),
     Term.OFF_LINE: ("s", "line"),

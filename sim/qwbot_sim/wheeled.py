@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy, deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
@@ -15,7 +15,7 @@ from qwbot_sim.engine.batch import LANES, TERM_COUNT, Batch, copy_batch, empty_b
 from qwbot_sim.engine.policy import Block, Policy
 from qwbot_sim.engine.program import Program
 from qwbot_sim.engine.rollout import Recording, roll_out
-from qwbot_sim.fleets import TableShape, arbiter_policy, new_block, new_drivers, new_luck
+from qwbot_sim.fleets import Horizons, TableShape, arbiter_policy, new_block, new_drivers, new_luck
 from qwbot_sim.loading import Episode, draw_episode, load_batch
 from qwbot_sim.rooms import Room
 from qwbot_sim.terms import Rewards
@@ -50,11 +50,12 @@ class WheeledWorld:
     widening: float = 1.0
     muted: int | None = None  # A behaviour that never wakes
     extra_rewards: ExtraRewards | None = None
-    _starts: dict[tuple[str, int, int], Batch] = field(default_factory=dict, init=False, repr=False)
+    _starts: dict[tuple[str, int, int, float], Batch] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         image = self.image
         self.step_s = image.period_ms / 1000
+        self.horizons = Horizons.for_period(self.step_s)
         self.episode_steps = round(self.episode_s / self.step_s)
         self.slot_count = FIRST_SENSE + len(image.memory) + len(self.rewards.memory)
         self.shape = TableShape(
@@ -82,6 +83,9 @@ class WheeledWorld:
             weights=np.array([each.weight for each in payments], np.float32),
         )
 
+    def muting(self, behaviour: int) -> "WheeledWorld":
+        return replace(self, muted=behaviour)
+
     def episode(self, name: str, index: int) -> Episode:
         return draw_episode(self.model, self.room, f"{name}/{index}", self.widening)
 
@@ -93,7 +97,7 @@ class WheeledWorld:
 
     def stored_start(self, name: str, first: int, lanes: int) -> Batch:
         """Copy it before use."""
-        key = name, first, lanes
+        key = name, first, lanes, self.widening
         if key not in self._starts:
             self._starts[key] = self.start([self.episode(name, first + n) for n in range(lanes)])
         return self._starts[key]

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Any
 
 from qwbot.project.blueprint import Blueprint, draw_blueprint, write_rewards
 from qwbot.project.schema import Settings
+from qwbot.runs import RECORD_FILE, ROBOT_FILE
 from qwbot_firmware.core.image import Image
 from qwbot_firmware.core.values import FIRST_SENSE
 from qwbot_sim.errors import InputError
@@ -35,6 +37,22 @@ class Project:
     @property
     def profile(self) -> Profile:
         return self.model.profile
+
+    @property
+    def files(self) -> dict[str, str]:
+        """By name, the texts that a run keeps so that it can be repeated."""
+        return {PROJECT_FILE: self.text, ROBOT_FILE: self.robot_text}
+
+    def check_room(self) -> None:
+        """Only drawing arenas shows whether everything fits into them."""
+        from qwbot_sim.arenas import draw_arena
+
+        try:
+            self.model.ranges()
+            for seed in range(20):
+                draw_arena(self.settings.room, self.profile.chassis.radius_m, Random(seed))
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
 
     def with_period(self, period_s: float) -> "Project":
         settings = self.settings.model_copy(update={"period": period_s})
@@ -76,4 +94,8 @@ def project_path(given: Path | str) -> Path:
 def load_project(given: Path | str) -> Project:
     """`given` is a folder that holds qwbot.toml, or that file."""
     path = project_path(given)
-    return parse_project(read_text(path), path)
+    # A run's copy of a project goes with that run's copy of the robot.
+    in_run = path.with_name(RECORD_FILE).is_file()
+    return parse_project(
+        read_text(path), path, read_text(path.with_name(ROBOT_FILE)) if in_run else None
+    )

@@ -1,6 +1,7 @@
 """The shipped tasks, as project files to start from."""
 
 import json
+import os
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
@@ -34,3 +35,17 @@ def task_project(task: str, robot: str | None = None, folder: Path = Path()) -> 
         robot=json.dumps(robot, ensure_ascii=False), analog=analog, floor=list(profile.floor)
     )
     return parse_project(text, folder / PROJECT_FILE)
+
+
+def start_project(folder: Path, task: str, robot: str | None = None) -> Project:
+    """Write a task's project file. `robot` may be a profile's path from the working folder."""
+    if robot and robot.casefold().endswith(".toml"):
+        load_profile(robot)
+        folder.mkdir(parents=True, exist_ok=True)
+        robot = Path(os.path.relpath(Path(robot).resolve(), folder.resolve())).as_posix()
+    project = task_project(task, robot, folder)
+    if project.path.exists():
+        raise InputError(f"{project.path} already exists. Name another folder, or remove it first.")
+    folder.mkdir(parents=True, exist_ok=True)
+    project.path.write_text(project.text, encoding="utf-8")
+    return project

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -20,8 +21,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "fastmath": True, "_nrt": False, "no_cfunc_wrapper": True}
 _CORE = (arbiters, reflexes, senses, trims, values)
 
-# Called each time that a kernel has to be compiled afresh.
-on_compile: list[Callable[[], None]] = []
+
+@cache
+def _announce() -> None:
+    logging.getLogger("qwbot").info(
+        "Compiling the simulator. This happens once, and takes about 20 s."
+    )
 
 
 @cache
@@ -41,8 +46,7 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         found = super().load_overload(sig, target_context)
         if found is None:
-            for listener in on_compile:
-                listener()
+            _announce()
         return found
 
 

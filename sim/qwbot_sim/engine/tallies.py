@@ -108,8 +108,11 @@ def tally_patches(batch: Batch, seconds: float) -> None:
             dx = batch.probe_x[lane] - batch.patches[patch, 0, lane]
             dy = batch.probe_y[lane] - batch.patches[patch, 1, lane]
             over = dx * dx + dy * dy < (batch.patches[patch, 2, lane] + f32(0.01)) ** 2
-            paused = batch.dwell_s[lane] > VISIT_S - f32(0.001)
-            pays = over & paused & (batch.patches_seen[lane] & bit == 0)
+            unvisited = over & (batch.patches_seen[lane] & bit == 0)
+            pays = unvisited & (batch.dwell_s[lane] > VISIT_S - f32(0.001))
+            batch.terms[Term.PAUSING.value, lane] += seconds * f32(
+                unvisited & (batch.dwell_s[lane] > ZERO)
+            )
             batch.terms[Term.PATCH_VISITS.value, lane] += f32(pays)
             batch.patches_seen[lane] |= bit * pays
 

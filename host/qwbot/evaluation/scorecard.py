@@ -1,0 +1,202 @@
+"""Everything that `eval` reports about a run."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qwbot.custom_rewards import CustomRewards, with_custom_rewards
+from qwbot.evaluation.outcomes import Outcome, clearly_above, drive, half_interval, standing_still
+from qwbot.hand import hand_outcome
+from qwbot.learning.crew import Crew
+from qwbot.learning.solo import solo_shares
+from qwbot.runs import Run, open_run
+from qwbot_sim.engine.policy import Policy
+from qwbot_sim.errors import InputError
+from qwbot_sim.fleets import random_policy
+from qwbot_sim.terms import UNITS_AND_NEEDS, Term
+from qwbot_sim.traits import STRESS
+from qwbot_sim.wheeled import WheeledWorld, image_policy
+
+MAX_ARENAS = 10_000
+STUCK_FAILS_PCT = 50
+_SOLO_CHECKPOINTS = 6
+
+
+@dataclass(frozen=True)
+class Part:
+    amount: float
+    unit: str
+    points: float
+
+
+@dataclass(frozen=True)
+class Muting:
+    """What the first term of a behaviour's reward comes to, with it and without."""
+
+    term: str
+    unit: str
+    normal: float
+    muted: float
+    breaks: bool
+    score: float
+
+
+@dataclass(frozen=True)
+class BehaviourCard:
+    """A measure is None where it has no meaning, as when the situation never arose."""
+
+    wins_pct: float
+    solo_pct: float | None
+    lead_pct: float | None
+    muting: Muting | None
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """Means are per episode. A margin is the score less a baseline's, on the same episodes."""
+
+    score: float
+    ci95: float
+    arenas: int
+    stress: bool
+    worst_tenth: float
+    stuck_pct: float
+    bumps: float
+    reversals: float
+    parts: dict[str, Part]
+    baselines: dict[str, float | None]
+    margins: dict[str, dict[str, float]]
+    behaviours: dict[str, BehaviourCard]
+    failure: str | None
+    scores: list[float]
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def arenas_name(seed: int) -> str:
+    """Training and choosing use other names, so these arenas are never seen before."""
+    return f"report/{seed}"
+
+
+def _percent(share: float) -> float | None:
+    return 100 * float(share) if np.isfinite(share) else None
+
+
+def _muting(world: WheeledWorld, behaviour: int, normal: Outcome, muted: Outcome) -> Muting | None:
+    for index, payment in enumerate(world.rewards.payments):
+        if payment.earner == behaviour:
+            with_it, without = normal.amounts[index], muted.amounts[index]
+            breaks = clearly_above(payment.weight * with_it, payment.weight * without)
+            means = (float(each.mean()) for each in (with_it, without))
+            unit = UNITS_AND_NEEDS[payment.term][0]
+            return Muting(
+                payment.name, unit, next(means), next(means), breaks, float(muted.scores.mean())
+            )
+    return None
+
+
+def _failure(outcome: Outcome, baselines: dict[str, Outcome | None]) -> str | None:
+    for name, how in (("still", "standing still"), ("random", "acting at random")):
+        baseline = baselines[name]
+        if baseline and not clearly_above(outcome.scores, baseline.scores):
+            return (
+                f"the robot does not clearly beat {how} ({outcome.scores.mean():.1f} against "
+                f"{baseline.scores.mean():.1f}). Check that the score pays for what you want, "
+                "and that the behaviours can sense it."
+            )
+    if outcome.stuck_pct >= STUCK_FAILS_PCT:
+        return (
+            f"the robot stands or spins on the spot {outcome.stuck_pct:.0f}% of the time. "
+            "Give it a reason to move, such as `new_ground` in the score."
+        )
+    return None
+
+
+def _behaviour_cards(
+    run: Run, world: WheeledWorld, outcome: Outcome, muted: list[Outcome], solo: Any
+) -> dict[str, BehaviourCard]:
+    situations = outcome.situations.sum(axis=1)
+    leads = outcome.leads.sum(axis=1) / np.where(situations, situations, np.nan)
+    return {
+        label.name: BehaviourCard(
+            wins_pct=100 * float(outcome.wins[index].sum() / outcome.wins.sum()),
+            solo_pct=_percent(solo[index]),
+            lead_pct=_percent(leads[index]),
+            muting=_muting(world, index, outcome, muted[index]),
+        )
+        for index, label in enumerate(run.tables.labels.behaviours)
+    }
+
+
+def _parts(world: WheeledWorld, outcome: Outcome) -> dict[str, Part]:
+    return {
+        payment.name: Part(amount, UNITS_AND_NEEDS[payment.term][0], amount * payment.weight)
+        for payment, amount in zip(
+            world.rewards.payments, outcome.amounts.mean(axis=1).tolist(), strict=True
+        )
+        if payment.earner == world.shape.behaviour_count
+    }
+
+
+def score_run(
+    run: Run, world: WheeledWorld, seed: int, arenas: int, threads: int | None = None
+) -> Scorecard:
+    policy: Policy = image_policy(run.tables.image, world.shape)
+    name = arenas_name(seed)
+    jobs = [
+        partial(hand_outcome, run.project, name, arenas, world.widening),
+        partial(drive, world, standing_still, name, arenas),
+        partial(drive, world, random_policy(world.shape), name, arenas),
+        *(
+            partial(drive, world.muting(each), policy, name, arenas)
+            for each in range(world.shape.behaviour_count)
+        ),
+    ]
+    outcome = drive(world, policy, name, arenas)
+    with Crew(world, seed, threads) as crew:
+        hand, still, random, *muted = crew.each(lambda index: jobs[index](), len(jobs))
+        solo = solo_shares(crew, policy, run.learned("teachers"), f"{name}/solo", _SOLO_CHECKPOINTS)
+    baselines = {"still": still, "random": random, "hand": hand}
+    scores = outcome.scores
+    gaps = {label: scores - each.scores for label, each in baselines.items() if each}
+    return Scorecard(
+        score=float(scores.mean()),
+        ci95=half_interval(scores),
+        arenas=arenas,
+        stress=world.widening > 1,
+        worst_tenth=float(np.sort(scores)[: max(1, arenas // 10)].mean()),
+        stuck_pct=outcome.stuck_pct,
+        bumps=float(outcome.terms[Term.BUMPS].mean()),
+        reversals=float(outcome.terms[Term.REVERSALS].mean()),
+        parts=_parts(world, outcome),
+        baselines={
+            label: float(each.scores.mean()) if each else None for label, each in baselines.items()
+        },
+        margins={
+            label: {"mean": float(gap.mean()), "ci95": half_interval(gap)}
+            for label, gap in gaps.items()
+        },
+        behaviours=_behaviour_cards(run, world, outcome, [each for each in muted if each], solo),
+        failure=_failure(outcome, baselines),
+        scores=scores.tolist(),
+    )
+
+
+def evaluate(
+    run: Run | Path | str,
+    *,
+    seed: int = 0,
+    arenas: int = 200,
+    stress: bool = False,
+    rewards: CustomRewards | None = None,
+) -> Scorecard:
+    """Score a run on fresh arenas. A run trained with custom `rewards` needs them again."""
+    if not 2 <= arenas <= MAX_ARENAS:
+        raise InputError(f"arenas: {arenas} is out of range. Use 2 to {MAX_ARENAS}.")
+    run = run if isinstance(run, Run) else open_run(run)
+    world = run.world(widening=STRESS if stress else 1.0)
+    return score_run(run, with_custom_rewards(world, run.project, rewards), seed, arenas)

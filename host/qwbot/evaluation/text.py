@@ -1,0 +1,59 @@
+"""A scorecard as plain text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = (
+        "   ".join(
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
+        )
+        for row in rows
+    )
+    return "\n".join(f"  {line}".rstrip() for line in lines)
+
+
+def _percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.0f}%"
+
+
+def _muting(muting: Mapping[str, Any] | None) -> str:
+    if not muting:
+        return "-"
+    change = f"{muting['term']}: {muting['normal']:.1f} -> {muting['muted']:.1f} {muting['unit']}"
+    return change if muting["breaks"] else f"{change} (no clear harm)"
+
+
+def headline(card: Mapping[str, Any]) -> str:
+    baselines = (
+        f"{name} {score:.1f}" for name, score in card["baselines"].items() if score is not None
+    )
+    arenas = f"{card['arenas']} fresh arenas{' under stress' if card['stress'] else ''}"
+    return f"Score {card['score']:.1f} ± {card['ci95']:.1f} on {arenas} ({', '.join(baselines)})"
+
+
+def describe(card: Mapping[str, Any]) -> str:
+    parts = [
+        (name, f"{part['amount']:.1f} {part['unit']}", f"{part['points']:+.1f}")
+        for name, part in card["parts"].items()
+    ]
+    behaviours = [
+        (
+            name,
+            *(_percent(each[key]) for key in ("wins_pct", "solo_pct", "lead_pct")),
+            _muting(each["muting"]),
+        )
+        for name, each in card["behaviours"].items()
+    ]
+    return "\n\n".join(
+        [
+            f"{headline(card)}\nWorst tenth {card['worst_tenth']:.1f}; stuck {card['stuck_pct']:.1f}% of "
+            f"the time; {card['bumps']:.1f} bumps and {card['reversals']:.1f} reversals an episode",
+            columns([("part", "amount", "points"), *parts]),
+            columns([("behaviour", "wins", "solo", "lead", "when muted"), *behaviours]),
+        ]
+    )

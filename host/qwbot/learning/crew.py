@@ -1,0 +1,78 @@
+"""Rolls several fleets on several threads, with results that do not depend on how many."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Self, TypeVar
+
+from qwbot_sim.engine.batch import LANES
+from qwbot_sim.engine.policy import Block, Policy
+from qwbot_sim.fleets import Fleet, World, new_block
+
+FLEETS = 4
+BLOCK_STEPS = 64
+ROUND_STEPS = FLEETS * BLOCK_STEPS * LANES
+
+Result = TypeVar("Result")
+
+
+class Crew:
+    """Each fleet has its own luck and its own block; callers combine them in a fixed order.
+
+    `on_round` is called after every round. It may raise KeyboardInterrupt to end training.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        seed: int,
+        threads: int | None = None,
+        on_round: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.world, self.seed, self.on_round = world, seed, on_round
+        self.steps = 0
+        self.blocks = [new_block(BLOCK_STEPS, world.shape.behaviour_count) for _ in range(FLEETS)]
+        self._threads = min(FLEETS, threads or os.cpu_count() or 1)
+        self._pool = ThreadPoolExecutor(self._threads)
+
+    @cached_property
+    def _fleets(self) -> list[Fleet]:
+        return [self.world.fleet(f"train/{self.seed}/{index}") for index in range(FLEETS)]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+
+    def each(self, job: Callable[[int], Result], count: int = FLEETS) -> list[Result]:
+        """`job(index)` for every index. This thread works too, which saves a hand-over."""
+        results: dict[int, Result] = {}
+        waiting = iter(range(count))
+
+        def work() -> None:
+            for index in waiting:
+                results[index] = job(index)
+
+        others = [self._pool.submit(work) for _ in range(self._threads - 1)]
+        work()
+        for other in others:
+            other.result()
+        return [results[index] for index in range(count)]
+
+    def roll(
+        self, policy: Policy, digest: Callable[[int, Block], None] | None = None
+    ) -> list[Block]:
+        """One round. `digest(index, block)` runs on the thread that rolled the block."""
+        fleets = self._fleets
+
+        def job(index: int) -> None:
+            fleets[index].roll(policy, self.blocks[index])
+            if digest:
+                digest(index, self.blocks[index])
+
+        self.each(job)
+        self.steps += ROUND_STEPS
+        self.on_round()
+        return self.blocks

@@ -1,0 +1,122 @@
+"""The `joint` method: Q and W are learned for each behaviour, then refined together on the score.
+
+The leader is drawn by a softmax of W and its action by a softmax of its row, and both climb the
+score's policy gradient. Two thermostats keep each behaviour's meaning: a pull towards its teacher
+while its solo result is low, and a bonus for leading while it is outvoted in its own situation.
+"""
+
+import math
+
+import numpy as np
+
+from qwbot.learning.ascent import Actor, Climber, Ledger, teach_critic
+from qwbot.learning.gradients import Sums, feature_count, sum_for_score
+from qwbot.learning.learned import Learned, Table
+from qwbot.learning.session import Session
+from qwbot.learning.solo import solo_shares
+from qwbot.learning.teachers import train_teachers, w_learning
+from qwbot_sim.engine.hints import HINT_COUNT
+from qwbot_sim.engine.policy import Block
+from qwbot_sim.fleets import random_policy
+
+W_SHARE, JOINT_SHARE = 0.005, 0.885
+CHECKS = 10
+WARM_UP_ROUNDS = 30  # For the critic alone
+RATE = 0.07
+ENTROPY = 0.01
+HEAD_START = 2.0  # Logits, for a teacher's action and for having a `when`
+CLAIM_RANGE = 8.0
+SHARPEST = 3.0
+FIRST_PULL = 0.01
+LEAD_GAIN = 0.01
+# Aims sit above the promises of 85% and 70%, which leaves room for sampling noise.
+SOLO_AIM, SOLO_FLOOR = 0.92, 0.88
+LEAD_AIM, LEAD_FLOOR = 0.76, 0.72
+
+
+class _Refinement:
+    def __init__(self, session: Session, w: Table) -> None:
+        self.session, self.shape = session, session.world.shape
+        shape = self.shape
+        self.taught = (np.arange(shape.action_count)[:, None] == session.teachers).astype(
+            np.float32
+        )
+        self.actor = Actor(self.taught * HEAD_START)
+        head_starts = shape.spread(HEAD_START * np.array(shape.has_when))
+        self.claimer = Climber(head_starts + np.tanh(w / (w.std() or 1)))
+        self.claims = np.exp(self.claimer.logits)
+        self.critic = np.zeros(feature_count(shape.row_count), np.float32)
+        self.ledger = Ledger(shape, len(self.critic))
+        self.policy = random_policy(shape)._replace(drawn=True)
+        self.pulls = shape.spread(np.full(shape.behaviour_count, FIRST_PULL))
+        self.lead_bonus = np.zeros(shape.behaviour_count, np.float32)
+        self.leading = np.zeros((2, shape.behaviour_count))  # Steps in situation, and led in it
+        self.spread = 0.0  # Of the advantages
+
+    def _digest(self, fleet: int, block: Block) -> None:
+        horizons = self.session.world.horizons
+        sums, discount, trace = (
+            self.ledger.cleared(fleet),
+            horizons.score_discount,
+            horizons.score_trace,
+        )
+        sum_for_score(block, sums, self.critic, self.claims, self.lead_bonus, discount, trace)
+
+    def gather(self) -> Sums:
+        self.session.roll(
+            self.policy._replace(odds=self.actor.odds, claims=self.claims), self._digest
+        )
+        sums = self.ledger.total()
+        teach_critic(self.critic, sums.by_feature, 1 / (self.shape.behaviour_count + HINT_COUNT))
+        _, _, steps, squares = sums.by_behaviour.sum(axis=0).tolist()
+        spread = math.sqrt(squares / (steps + 1)) + 1e-9
+        self.spread += (spread - self.spread) * (0.05 if self.spread else 1)
+        return sums
+
+    def improve(self, sums: Sums, left: float) -> None:
+        """`left` runs from 1 to 0. The policy hardens towards the one that the board will run."""
+        actor, rate = self.actor, RATE * min(1, left / 0.7 + 0.02)
+        entropy = ENTROPY * (left - 0.3) / 0.7
+        gradient = actor.gradient(
+            sums.by_action / self.spread, -entropy * sums.visits * actor.logits
+        )
+        actor.climb(gradient + (self.taught - actor.chances) * (self.pulls * sums.visits), rate)
+        self.claimer.climb(sums.by_claim / self.spread, rate)
+        np.clip(self.claimer.logits, -CLAIM_RANGE, CLAIM_RANGE, out=self.claimer.logits)
+        sharpness = 1 + (SHARPEST - 1) * max(0, 1 - left / 0.3)
+        actor.refresh(sharpness)
+        self.claims = np.exp(self.claimer.logits * sharpness)
+
+        at_home, led = sums.by_behaviour.T[:2]
+        self.leading += at_home, led
+        shortfall = (LEAD_AIM * at_home - led) / (at_home + 50) * self.shape.has_when
+        np.clip(
+            self.lead_bonus + LEAD_GAIN * self.spread * shortfall,
+            0,
+            self.spread,
+            out=self.lead_bonus,
+        )
+        self.session.visits += sums.visits
+
+    def check(self) -> None:
+        session, shape = self.session, self.shape
+        learned = Learned(self.actor.logits.T.copy(), self.claimer.logits.copy())
+        solo = solo_shares(session, learned.policy(shape), session.teachers, "choose/solo", 2)
+        solo = np.nan_to_num(solo, nan=1.0)
+        self.pulls *= shape.spread(np.where(solo < SOLO_AIM, 3.0, 0.5))
+        lead = np.where(shape.has_when, (self.leading[1] + 1) / (self.leading[0] + 1), 1)
+        self.leading[:] = 0
+        session.offer(learned, float(np.sum(solo < SOLO_FLOOR) + np.sum(lead < LEAD_FLOOR)))
+
+
+def joint(session: Session) -> None:
+    q = train_teachers(session)
+    refinement = _Refinement(session, w_learning(session, q, session.rounds(W_SHARE)))
+    session.stage = "All together"
+    for _ in range(WARM_UP_ROUNDS):
+        refinement.gather()
+    rounds = session.rounds(JOINT_SHARE)
+    for lefts in np.array_split(np.linspace(1, 0, rounds), min(CHECKS, rounds)):
+        for left in lefts.tolist():
+            refinement.improve(refinement.gather(), left)
+        refinement.check()

@@ -1,0 +1,74 @@
+"""The update rules. Each kernel reads one block of steps and changes tables in place."""
+
+from qwbot_sim.engine.batch import LANES
+from qwbot_sim.engine.compiling import inlined, kernel
+from qwbot_sim.engine.maths import ONE, ZERO, f32
+from qwbot_sim.engine.policy import Array, Block
+
+
+@inlined
+def lambda_return(
+    reward: float, value: float, later: float, discount: float, trace: float
+) -> float:
+    """G = r + γ ((1 - λ) V(y) + λ G'). Sutton and Barto, equation 12.18."""
+    return reward + discount * (value + trace * (later - value))
+
+
+@inlined
+def w_target(wanted: float, reward: float, best_next: float, discount: float) -> float:
+    """What a loser wanted less what it got: Q(x, its own best) - (r + γ max Q(y)). Humphrys."""
+    return wanted - (reward + discount * best_next)
+
+
+@inlined
+def step_size(visits: float) -> float:
+    return ONE / (ONE + f32(0.2) * visits)
+
+
+@inlined
+def best_value(q: Array, row: int) -> float:
+    best: float = q[row, 0]
+    for action in range(1, q.shape[1]):
+        best = max(best, q[row, action])
+    return best
+
+
+@inlined
+def spell_goes_on(block: Block, step: int, lane: int) -> bool:
+    return bool(step + 1 < len(block.spell) and block.spell[step, lane] > 1)
+
+
+@kernel
+def learn_q(block: Block, q: Array, visits: Array, discount: float, trace: float) -> None:
+    """Peng's Q(λ) for whoever leads, on its own reward. A trace lasts as long as a spell."""
+    for lane in range(LANES):
+        later = ZERO
+        for step in range(len(block.leader) - 1, -1, -1):
+            leader, action = block.leader[step, lane], block.action[step, lane]
+            row = block.rows[step, leader, lane]
+            value = best_value(q, block.rows[step + 1, leader, lane])
+            later = later if spell_goes_on(block, step, lane) else value
+            later = lambda_return(
+                block.rewards[step, leader, lane], value, later, f32(discount), f32(trace)
+            )
+            if block.alive[step, lane]:
+                q[row, action] += (later - q[row, action]) * step_size(visits[row, action])
+                visits[row, action] += 1
+
+
+@kernel
+def learn_w(block: Block, best: Array, w: Array, visits: Array, discount: float) -> None:
+    """W-learning: only those who are awake and lose update. `best` is each row's highest Q."""
+    for step in range(len(block.leader)):
+        for behaviour in range(block.rows.shape[1]):
+            for lane in range(LANES):
+                lost = block.leader[step, lane] != behaviour
+                if lost and block.awake[step, behaviour, lane] and block.alive[step, lane]:
+                    row, reward = (
+                        block.rows[step, behaviour, lane],
+                        block.rewards[step, behaviour, lane],
+                    )
+                    best_next = best[block.rows[step + 1, behaviour, lane]]
+                    target = w_target(best[row], reward, best_next, f32(discount))
+                    w[row] += (target - w[row]) * step_size(visits[row])
+                    visits[row] += 1

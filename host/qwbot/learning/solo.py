@@ -1,0 +1,66 @@
+"""The solo test: what a behaviour earns driving alone, from starts inside its own situation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qwbot.learning.crew import FLEETS, Crew
+from qwbot.learning.learned import Table, greedy_odds
+from qwbot_sim.engine.policy import Block, Policy
+from qwbot_sim.fleets import Fleet, new_block
+
+Floats = NDArray[np.float64]
+
+
+def _first_spells(fleet: Fleet, spells: Policy, behaviour: int, block: Block) -> tuple[float, int]:
+    """The summed reward of each lane's first spell, and how many had time to finish one."""
+    fleet.fork().roll(spells, block)
+    starts = block.spell == spells.spell_steps
+    in_time = (starts & (block.alive[:-1] > 0))[: spells.spell_steps + 1].any(axis=0)
+    counted = (starts.cumsum(axis=0) == 1) & (block.spell > 0) & in_time
+    return block.rewards[:, behaviour][counted].sum(), in_time.sum()
+
+
+def solo_rewards(
+    crew: Crew, policy: Policy, contenders: Sequence[Table], name: str, checkpoints: int
+) -> Floats:
+    """[behaviour, contender]: the mean reward of a spell, or NaN if the situation never arose.
+
+    `policy` drives up to the situation. Each contender's odds then take over from the same state.
+    """
+    behaviours, steps = crew.world.shape.behaviour_count, crew.world.horizons.spell_steps
+
+    def trials(index: int) -> Floats:
+        fleet = crew.world.fleet(f"{name}/{index}")
+        between, trial = new_block(3 * steps, behaviours), new_block(2 * steps, behaviours)
+        found = np.zeros((behaviours, len(contenders), 2))
+        for _ in range(checkpoints):
+            for behaviour, contender in np.ndindex(found.shape[:2]):
+                only = (np.arange(behaviours) == behaviour).astype(np.float32)
+                spells = policy._replace(
+                    odds=contenders[contender], spell_odds=only, spell_steps=steps
+                )
+                found[behaviour, contender] += _first_spells(fleet, spells, behaviour, trial)
+            fleet.roll(policy, between)
+        return found
+
+    totals, counts = np.moveaxis(np.sum(crew.each(trials, FLEETS), axis=0), -1, 0)
+    means: Floats = totals / np.where(counts, counts, np.nan)
+    return means
+
+
+def solo_shares(
+    crew: Crew, policy: Policy, teachers: NDArray[np.intp], name: str, checkpoints: int
+) -> Floats:
+    """How far each behaviour is from random to its teacher; NaN if it has nothing to learn."""
+    actions = crew.world.shape.action_count
+    wishes = policy.losses.reshape(-1, actions).argmin(axis=1)
+    odds = (
+        greedy_odds(wishes, actions),
+        greedy_odds(wishes, actions, 1.0),
+        greedy_odds(teachers, actions),
+    )
+    own, random, best = solo_rewards(crew, policy, odds, name, checkpoints).T
+    shares: Floats = (own - random) / np.where(best - random > 1e-9, best - random, np.nan)
+    return shares

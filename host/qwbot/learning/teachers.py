@@ -1,0 +1,99 @@
+"""Trains each behaviour alone, in spells that start inside its own situation."""
+
+import numpy as np
+
+from qwbot.learning.ascent import Actor, Ledger, teach_critic
+from qwbot.learning.crew import Crew
+from qwbot.learning.gradients import sum_for_own_rewards
+from qwbot.learning.learned import Learned, Table, greedy_odds
+from qwbot.learning.rules import learn_q, learn_w
+from qwbot.learning.session import Session
+from qwbot.learning.solo import solo_rewards
+from qwbot_sim.engine.policy import Block, Policy
+from qwbot_sim.fleets import World, random_policy
+
+_Q_SHARE, _ACTOR_SHARE = 0.03, 0.08
+_EXPLORE = (0.3, 0.03)
+_ENTROPY = 0.05
+_RATE = 0.15
+
+
+def _in_spells(world: World, odds: Table) -> Policy:
+    """Between spells, whoever is in its own situation leads, and so brings the robot to others'."""
+    shape = world.shape
+    has_when = np.array(shape.has_when)
+    # Fall-backs are nearly always at home, and would otherwise take every spell.
+    fallback_odds = 0.5 / world.horizons.spell_steps if has_when.any() else 1 / len(has_when)
+    return random_policy(shape)._replace(
+        drawn=True,
+        claims=shape.spread(np.where(has_when, 1, 1e-6)),
+        odds=odds,
+        spell_odds=np.where(has_when, 0.5, fallback_odds).astype(np.float32),
+        spell_steps=world.horizons.spell_steps,
+    )
+
+
+def q_learning(crew: Crew, rounds: int) -> Table:
+    """Each behaviour's Q, by Q(λ)."""
+    shape, horizons = crew.world.shape, crew.world.horizons
+    q = np.zeros((shape.row_count, shape.action_count), np.float32)
+    visits = np.zeros_like(q)
+    policy = _in_spells(crew.world, q)
+    for explore in np.geomspace(*_EXPLORE, rounds):
+        odds = greedy_odds(q.argmax(axis=1), shape.action_count, explore)
+        for block in crew.roll(policy._replace(odds=odds)):
+            learn_q(block, q, visits, horizons.own_discount, horizons.own_trace)
+    # An action that was never tried must not look better than those that were.
+    tried = visits > 0
+    worst = np.where(tried, q, q.max(axis=1, keepdims=True)).min(axis=1, keepdims=True)
+    return np.where(tried, q, worst - np.float32(1e-6) * tried.any(axis=1, keepdims=True))
+
+
+def actor_critic(crew: Crew, rounds: int) -> Table:
+    """Each behaviour's logits, [row, action]. Unlike Q, it copes with rows that hide much."""
+    shape, horizons = crew.world.shape, crew.world.horizons
+    actor = Actor(np.zeros((shape.action_count, shape.row_count), np.float32))
+    critic = np.zeros(shape.row_count, np.float32)
+    ledger = Ledger(shape, shape.row_count)
+    policy = _in_spells(crew.world, actor.odds)
+
+    def digest(fleet: int, block: Block) -> None:
+        sum_for_own_rewards(
+            block, ledger.cleared(fleet), critic, horizons.own_discount, horizons.own_trace
+        )
+
+    for left in np.linspace(1, 0, rounds).tolist():
+        crew.roll(policy._replace(odds=actor.odds), digest)
+        sums = ledger.total()
+        teach_critic(critic, sums.by_feature, 0.5)
+        _, _, steps, squares = sums.by_behaviour.T
+        spread = shape.spread(np.sqrt((squares + 1e-12) / (steps + 1)))
+        entropy = -_ENTROPY * left * sums.visits * actor.logits
+        actor.climb(actor.gradient(sums.by_action / spread, entropy), _RATE)
+        actor.refresh()
+    return actor.logits.T.copy()
+
+
+def w_learning(crew: Crew, q: Table, rounds: int) -> Table:
+    """Each behaviour's W, given the Q that it will drive by."""
+    shape, best = crew.world.shape, q.max(axis=1)
+    w, visits = np.zeros((2, shape.row_count), np.float32)
+    for _ in range(rounds):
+        for block in crew.roll(Learned(q, w).policy(shape)):
+            learn_w(block, best, w, visits, crew.world.horizons.own_discount)
+    return w
+
+
+def train_teachers(session: Session) -> Table:
+    """Returns Q, and sets `session.teachers` to the better of the two ways for each behaviour."""
+    shape = session.world.shape
+    session.stage = "Each behaviour alone"
+    q = q_learning(session, session.rounds(_Q_SHARE))
+    by_when = Learned(q, shape.spread(np.array(shape.has_when, np.float32)))
+    session.teachers = q.argmax(axis=1)
+    session.offer(by_when, meaning_lost=np.inf)  # Only so that Ctrl-C has something to keep
+    rivals = session.teachers, actor_critic(session, session.rounds(_ACTOR_SHARE)).argmax(axis=1)
+    odds = [greedy_odds(actions, shape.action_count) for actions in rivals]
+    by_q, by_actor = solo_rewards(session, by_when.policy(shape), odds, "choose/teachers", 6).T
+    session.teachers = np.where(shape.spread(by_q > by_actor), *rivals)
+    return q

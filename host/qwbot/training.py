@@ -1,0 +1,121 @@
+"""Trains a project and writes the run's folder."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qwbot import runs
+from qwbot.custom_rewards import CustomRewards, with_custom_rewards
+from qwbot.evaluation.scorecard import score_run
+from qwbot.learning.learned import Learned, quantise_losses, quantise_w
+from qwbot.learning.methods import METHODS
+from qwbot.learning.session import Session
+from qwbot.project.loading import Project, load_project
+from qwbot.runs import Run
+from qwbot_sim.errors import InputError, QwbotError, unknown
+
+REPORTED_ARENAS = 200
+
+
+def _refuse_to_overwrite(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} already exists. Name another --out, or remove it first.")
+    out.mkdir(parents=True, exist_ok=True)  # Now, so that no training is lost to a bad path
+
+
+def _next_folder(project: Project) -> Path:
+    parent = project.folder / runs.RUNS_FOLDER
+    taken = [int(path.name) for path in parent.iterdir() if path.name.isdecimal()]
+    for number in count(max(taken, default=0) + 1):
+        with suppress(FileExistsError):  # Another training may have just taken it.
+            (parent / f"{number:03}").mkdir()
+            break
+    return parent / f"{number:03}"
+
+
+def _mark_latest(project: Project, folder: Path) -> None:
+    parent = (project.folder / runs.RUNS_FOLDER).resolve()
+    where = folder.resolve()
+    if where.is_relative_to(parent.parent):  # So that the project can be moved
+        where = Path(os.path.relpath(where, parent))
+    (parent / runs.LATEST_FILE).write_text(where.as_posix(), encoding="utf-8")
+
+
+def _write_record(run: Run) -> None:
+    draft = run.folder / f"{runs.RECORD_FILE}.new"
+    draft.write_text(json.dumps(run.record, indent=1), encoding="utf-8")
+    draft.replace(run.folder / runs.RECORD_FILE)
+
+
+def _write_run(
+    folder: Path, project: Project, session: Session, best: Learned, record: dict[str, Any]
+) -> Run:
+    w, losses = quantise_w(best.w).tobytes(), quantise_losses(best.q).tobytes()
+    (folder / runs.TABLES_FILE).write_bytes(
+        project.blueprint.pack(w, losses, best.rule, record["method"])
+    )
+    for name, text in project.files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    np.savez_compressed(
+        folder / runs.LEARNING_FILE, teachers=session.teachers, visits=session.visits
+    )
+    run = Run(folder, record)
+    record["sha256"] = run.tables.sha256
+    _write_record(run)
+    return run
+
+
+def train(
+    project: Project | Path | str,
+    *,
+    out: Path | str | None = None,
+    seed: int = 0,
+    method: str = "joint",
+    threads: int | None = None,
+    rewards: CustomRewards | None = None,
+    show: Callable[[str, float], None] = lambda stage, done: None,
+) -> Run:
+    """Train, score and save. Ctrl-C ends the training early and keeps the best tables so far."""
+    project = project if isinstance(project, Project) else load_project(project)
+    if method not in METHODS:
+        raise InputError(unknown("method", method, METHODS))
+    world = with_custom_rewards(project.world(), project, rewards)
+    if out:
+        _refuse_to_overwrite(Path(out))
+    (project.folder / runs.RUNS_FOLDER).mkdir(parents=True, exist_ok=True)
+
+    started_s, interrupted = time.perf_counter(), False
+    with Session(world, seed, project.settings.training.effort, threads, show) as session:
+        try:
+            METHODS[method](session)
+        except KeyboardInterrupt:
+            interrupted = True
+    if session.best is None:
+        raise QwbotError("stopped before there were any tables to keep. Train again.")
+    record = {
+        "format": runs.RUN_FORMAT,
+        "qwbot": version("qwbot"),
+        "method": method,
+        "seed": seed,
+        "custom_rewards": sorted(rewards or ()),
+        "interrupted": interrupted,
+        "steps": session.steps,
+        "seconds": time.perf_counter() - started_s,
+        "curve": session.curve,
+    }
+    run = _write_run(
+        Path(out) if out else _next_folder(project), project, session, session.best, record
+    )
+    _mark_latest(project, run.folder)
+    show("Scoring on fresh arenas", 1.0)
+    record["scorecard"] = score_run(run, world, 0, REPORTED_ARENAS, threads).as_json()
+    _write_record(run)
+    return run
