@@ -30,23 +30,20 @@ class Steps:
 
     @property
     def heading_rad(self) -> NDArray[Any]:
-        heading: NDArray[Any] = np.arctan2(self._recording.poses[:, 3], self._recording.poses[:, 2])
-        return heading
+        return np.arctan2(self._recording.poses[:, 3], self._recording.poses[:, 2])
 
     def term(self, name: str) -> NDArray[Any]:
         """A built-in term's amount between each decision and the next."""
         if fold(name).upper() not in Term.__members__:
             raise InputError(unknown("reward", name, map(str.lower, Term.__members__)))
-        amounts: NDArray[Any] = self._recording.terms[:, Term[fold(name).upper()]]
-        return amounts
+        return self._recording.terms[:, Term[fold(name).upper()]]
 
     def sense(self, name: str) -> NDArray[Any]:
         """A reading or a sense that is in use, at each decision, in cm, s, % or V."""
         if fold(name) not in self._senses:
             raise InputError(unknown("sense", name, self._senses))
         slot, scale = self._senses[fold(name)]
-        values: NDArray[Any] = self._recording.values[:, slot] / scale
-        return values
+        return self._recording.values[:, slot] / scale
 
 
 CustomRewards = Mapping[str, Callable[[Steps], ArrayLike]]

@@ -34,8 +34,11 @@ class Section(BaseModel):
             folded = fold(key).replace("behavior", "behaviour").replace("center", "centre")
             if folded not in known:
                 raise ValueError(unknown("key", key, known))
-            if folded in matched:
-                raise ValueError(f'"{folded}" is given twice. Keep one.')
+            if folded in matched:  # As after [Behaviours.avoid] and [behaviours.rest]
+                earlier = matched[folded]
+                if not (type(earlier) is type(value) is dict and earlier.keys().isdisjoint(value)):
+                    raise ValueError(f'"{folded}" is given twice. Keep one.')
+                value = earlier | value
             matched[folded] = value
         return matched
 

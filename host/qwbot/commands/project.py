@@ -38,7 +38,8 @@ def check(project: ProjectArgument, as_json: JsonFlag = False) -> None:
     blueprint, limit_bytes = loaded.blueprint, loaded.profile.board.max_table_kib * 1024
     rows = dict(zip(loaded.settings.behaviours, blueprint.row_counts, strict=True))
     text = (
-        f"{loaded.path} is sound. Its tables take {blueprint.table_bytes:,} of {limit_bytes:,} bytes.\n"
+        f"{loaded.path} is sound. "
+        f"Its tables take {blueprint.table_bytes:,} of {limit_bytes:,} bytes.\n"
         + columns([(name, f"{count:,} rows") for name, count in rows.items()])
     )
     finish(

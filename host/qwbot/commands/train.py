@@ -38,7 +38,8 @@ def train(
     result |= {key: record[key] for key in ("sha256", "steps", "seconds", "interrupted")}
     result |= {key: card[key] for key in ("score", "ci95", "baselines", "failure")}
     how = "Stopped early, after" if record["interrupted"] else "Trained on"
-    text = f"{how} {record['steps'] / 1e6:.0f} M steps in {record['seconds']:.1f} s: {run.folder}\n\n{describe(card)}"
+    work = f"{record['steps'] / 1e6:.0f} M steps in {record['seconds']:.1f} s"
+    text = f"{how} {work}: {run.folder}\n\n{describe(card)}"
     if card["failure"]:
         note(f"qwbot: training failed: {card['failure']}")
     finish(as_json, result, text, failed=bool(card["failure"]))

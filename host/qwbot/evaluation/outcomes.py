@@ -44,8 +44,7 @@ class Outcome:
 
     @property
     def scores(self) -> Floats:
-        scores: Floats = self.earned[-1]
-        return scores
+        return self.earned[-1]
 
     @property
     def stuck_pct(self) -> float:
@@ -56,10 +55,7 @@ def _is_stuck(block: Block, recording: Recording) -> NDArray[np.bool_]:
     """Staying put is not being stuck while the score pays for it, as it does for resting."""
     places = recording.poses[:, :2]
     roamed_m = np.sqrt(np.square(places - places[0]).sum(axis=1).max(axis=0))
-    stuck: NDArray[np.bool_] = (roamed_m < STUCK_M) & (
-        (block.rewards[:, -1] > 0).mean(axis=0) < 0.5
-    )
-    return stuck
+    return (roamed_m < STUCK_M) & ((block.rewards[:, -1] > 0).mean(axis=0) < 0.5)
 
 
 def _window_totals(world: WheeledWorld, block: Block, recording: Recording) -> list[Any]:

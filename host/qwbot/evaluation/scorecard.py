@@ -1,5 +1,6 @@
 """Everything that `eval` reports about a run."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -147,7 +148,7 @@ def score_run(
 ) -> Scorecard:
     policy: Policy = image_policy(run.tables.image, world.shape)
     name = arenas_name(seed)
-    jobs = [
+    jobs: list[Callable[[], Any]] = [
         partial(hand_outcome, run.project, name, arenas, world.widening),
         partial(drive, world, standing_still, name, arenas),
         partial(drive, world, random_policy(world.shape), name, arenas),
@@ -180,7 +181,7 @@ def score_run(
             label: {"mean": float(gap.mean()), "ci95": half_interval(gap)}
             for label, gap in gaps.items()
         },
-        behaviours=_behaviour_cards(run, world, outcome, [each for each in muted if each], solo),
+        behaviours=_behaviour_cards(run, world, outcome, muted, solo),
         failure=_failure(outcome, baselines),
         scores=scores.tolist(),
     )

@@ -51,8 +51,9 @@ def describe(card: Mapping[str, Any]) -> str:
     ]
     return "\n\n".join(
         [
-            f"{headline(card)}\nWorst tenth {card['worst_tenth']:.1f}; stuck {card['stuck_pct']:.1f}% of "
-            f"the time; {card['bumps']:.1f} bumps and {card['reversals']:.1f} reversals an episode",
+            f"{headline(card)}\nWorst tenth {card['worst_tenth']:.1f}; "
+            f"stuck {card['stuck_pct']:.1f}% of the time; "
+            f"{card['bumps']:.1f} bumps and {card['reversals']:.1f} reversals an episode",
             columns([("part", "amount", "points"), *parts]),
             columns([("behaviour", "wins", "solo", "lead", "when muted"), *behaviours]),
         ]

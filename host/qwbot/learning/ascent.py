@@ -83,8 +83,7 @@ class Actor(Climber):
     def gradient(self, advantages: Table, bonuses: Table) -> Table:
         """`advantages` are summed where each action was taken; `bonuses` are known for all."""
         pushes = advantages + self.chances * bonuses
-        gradient: Table = pushes - self.chances * pushes.sum(axis=0)
-        return gradient
+        return pushes - self.chances * pushes.sum(axis=0)
 
 
 def teach_critic(critic: Table, by_feature: Table, rate: float) -> None:

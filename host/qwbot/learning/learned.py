@@ -40,7 +40,6 @@ class Learned:
 def greedy_odds(actions: NDArray[np.integer], action_count: int, explore: float = 0.0) -> Table:
     """A policy's `odds` for taking each row's given action, or by chance `explore` any."""
     every = np.arange(action_count, dtype=np.float32)[:, None]
-    odds: Table = (every >= actions) * np.float32(1 - explore) + (every + 1) * np.float32(
+    return (every >= actions) * np.float32(1 - explore) + (every + 1) * np.float32(
         explore / action_count
     )
-    return odds

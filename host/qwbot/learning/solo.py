@@ -46,8 +46,7 @@ def solo_rewards(
         return found
 
     totals, counts = np.moveaxis(np.sum(crew.each(trials, FLEETS), axis=0), -1, 0)
-    means: Floats = totals / np.where(counts, counts, np.nan)
-    return means
+    return totals / np.where(counts, counts, np.nan)
 
 
 def solo_shares(
@@ -62,5 +61,4 @@ def solo_shares(
         greedy_odds(teachers, actions),
     )
     own, random, best = solo_rewards(crew, policy, odds, name, checkpoints).T
-    shares: Floats = (own - random) / np.where(best - random > 1e-9, best - random, np.nan)
-    return shares
+    return (own - random) / np.where(best - random > 1e-9, best - random, np.nan)

@@ -1,0 +1,251 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from qwbot.project.loading import load_project, parse_project
+from qwbot.tables import Tables
+from qwbot.tasks import start_project, task_project
+from qwbot_firmware.core import values as slots
+from qwbot_firmware.core.brain import Brain
+from qwbot_sim.errors import InputError
+
+PATROL = task_project("patrol")
+SMALL = """
+robot = "pico"
+[actions]
+go = [100, 100]
+back = [-50, -30]
+[senses]
+front = {{ edges = ["20 cm"] }}
+{senses}
+[behaviours.special]
+when = {when}
+senses = [{sees}]
+[behaviours.usual]
+senses = ["front"]
+[score]
+forward = 1
+"""
+
+
+def parse(text):
+    return parse_project(text, Path("qwbot.toml"))
+
+
+def small(senses="", when="front < 1 m", sees=""):
+    return parse(SMALL.format(senses=senses, when=json.dumps(when), sees=sees))
+
+
+def brain_of(project):
+    return Brain(Tables(project.blueprint.blank()).image)
+
+
+def edited(old, new):
+    assert old in PATROL.text
+    return PATROL.text.replace(old, new, 1)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "expected"),
+    [
+        ('of = "front"', [500, 100, 100, 900, 900]),
+        ('lowest = ["front", "left"]', [300, 100, 100, 300, 300]),
+        ('highest = ["front", "left", "left", "left"]', [500, 300, 300, 900, 900]),
+        ('difference = ["front", "left"]', [200, -200, -200, 600, 600]),
+        ('contrast = ["front", "left"]', [248, -500, -500, 498, 498]),
+        ('previous = "front"', [4000, 500, 100, 100, 900]),
+        ('trend = "front"', [-3500, -400, 0, 800, 0]),
+        ('when = "front < 20 cm"', [0, 1, 1, 0, 0]),
+        ('since = "front < 20 cm"', [1_000_000, 0, 0, 100, 200]),
+        ('held = "front < 20 cm"', [0, 100, 200, 0, 0]),
+        ('side = ["front < 20 cm", "front > 80 cm"]', [0, 1, 1, -1, -1]),
+        ('latch = ["front < 20 cm", "front > 1 m"]', [0, 1, 1, 1, 1]),
+        ('total = ["left", "front < 20 cm"]', [300, 0, 0, 300, 600]),
+        ('clock = "0.3 s"', [0, 100, 200, 0, 100]),
+    ],
+)
+def test_each_recipe_computes_what_the_manual_says(recipe, expected):
+    project = small(
+        f"made = {{ {recipe} }}", when="made is left" if "side" in recipe else "made = 0"
+    )
+    brain, slot = brain_of(project), project.blueprint.labels.senses["made"].slot
+    found = []
+    for front_mm in (500, 100, 100, 900, 900):
+        brain.values[slots.SONAR_FRONT], brain.values[slots.SONAR_LEFT] = front_mm, 300
+        brain.decide()
+        found.append(brain.values[slot])
+    assert found == expected
+
+
+TESTS = st.tuples(
+    st.sampled_from(["left", "front"]),
+    st.sampled_from(["<", "<=", ">", ">=", "==", "!="]),
+    st.integers(1, 3),
+).map(lambda test: "{} {} {} mm".format(*test))
+CONDITIONS = st.recursive(
+    TESTS,
+    lambda inner: st.one_of(
+        inner.map("not {}".format),
+        inner.map("({})".format),
+        st.tuples(inner, st.sampled_from([" and ", " or "]), inner).map("".join),
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(CONDITIONS)
+def test_conditions_mean_what_they_mean_in_python(condition):
+    cases = [{"left": left, "front": front} for left in range(5) for front in range(5)]
+    expected = [eval(condition.replace(" mm", ""), {}, case) for case in cases]
+    if not any(expected):
+        with pytest.raises(InputError, match="can never hold"):
+            small(when=condition)
+        return
+    brain = brain_of(small(when=condition))
+    for case, holds in zip(cases, expected, strict=True):
+        brain.values[slots.SONAR_LEFT], brain.values[slots.SONAR_FRONT] = case.values()
+        brain.decide()
+        assert (brain.rows[0] >= 0) == holds
+
+
+def test_rows_count_through_the_bins_like_digits():
+    project = small('left = { edges = ["10 cm", "30 cm"] }', sees='"left", "front"')
+    brain = brain_of(project)
+    rows = []
+    for left_mm in (99, 100, 300):
+        for front_mm in (199, 200):
+            brain.values[slots.SONAR_LEFT], brain.values[slots.SONAR_FRONT] = left_mm, front_mm
+            brain.decide()
+            rows.append(brain.rows[0])
+    assert rows == list(range(6))
+
+
+def test_the_speed_cap_scales_every_action():
+    layout = parse(edited('"100%"', '"50%"')).blueprint.layout
+    assert max(abs(pct) for action in layout["actions"] for pct in action) == 50
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"0.1 s"', '"100ms"'),
+        ('"0.1 s"', '"0,1 Seconds"'),
+        ('"10 cm", "25 cm"', '"0.1 m", " 250\u00a0MM "'),
+        ("[behaviours.avoid]", "[Behaviors.avoid]"),
+        ("[senses]", "[SENSES]"),
+        ('robot = "pico"', 'Robot = " Pico"'),
+        ('"since_touch", "last_action"', '"Since Touch", "last-action"'),
+        ("front < 20 cm or", "FRONT<20cm  OR"),
+        ("forward = [100, 100]", 'forward = ["100%", 100.0]'),
+    ],
+)
+def test_other_spellings_give_the_same_tables(old, new):
+    assert parse(edited(old, new)).blueprint.layout == PATROL.blueprint.layout
+
+
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "qwbot.toml").write_text(PATROL.text, encoding="utf-8-sig", newline="\r\n")
+    assert load_project(tmp_path).blueprint == PATROL.blueprint
+
+
+def test_names_may_be_in_any_script_and_accents_in_either_encoding():
+    project = small(
+        '"d\u00e9gag\u00e9 前" = { when = "front > 1 m" }', when="De\u0301gage\u0301 前"
+    )
+    assert "d\u00e9gag\u00e9 前" in project.blueprint.labels.senses
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            '["left", "front"',
+            '["left", "frnt"',
+            'behaviours.avoid.senses: unknown sense "frnt". Did you mean "front"',
+        ),
+        (
+            "{ new_ground",
+            "{ new_grund",
+            'explore.reward: unknown reward "new_grund". Did you mean "new_ground"',
+        ),
+        ('"10 cm", "25 cm"', '"25 cm", "10 cm"', "senses.left.edges: 10 cm follows 25 cm"),
+        ('"10 cm", "25 cm"', "10, 25", "senses.left.edges: .* needs a unit"),
+        ('"10 cm", "25 cm"', '"10 s"', "wrong kind of unit"),
+        ('"10 cm", "25 cm"', '"1,000 mm"', "thousands or decimals"),
+        ('"10 cm", "25 cm"', '"10 m"', "divides nothing"),
+        ('when = "on_tape"', 'when = "front > 5 m"', "keep_off.when: .* can never hold"),
+        ('when = "on_tape"', 'when = "front < 1 m and front > 2 m"', "can never hold"),
+        ("clock >= 40 s", "clock >= 90 s", "senses.rest_time: .* can never hold"),
+        ('when = "on_tape"', 'when = "front"', "needs a comparison"),
+        ('when = "on_tape"', 'when = "(on_tape"', "never closed"),
+        ('when = "on_tape"', 'when = "on_tape and"', "a test is missing"),
+        ('when = "on_tape"', 'when = "last_action is bak"', 'Did you mean "back"'),
+        ('robot = "pico"', 'robot = "xrp"', 'senses.left: the robot "xrp" has no sensor'),
+        ('robot = "pico"', 'robot = "pcio"', 'Did you mean "pico"'),
+        (
+            '"since_touch", "last',
+            '"since_touch", "light", "lamp_side", "last',
+            "avoid.senses: the tables need",
+        ),
+        ('"since_touch", "last', '"clock", "last', '"clock" has no bins'),
+        ('{ when = "darkest > 50%" }', '{ when = "since_tape > 1 s" }', "made from itself"),
+        ("[behaviours.explore]", '[behaviours.explore]\nwhen = "on_tape"', "fall-back"),
+        ("[behaviours.rest]", "[behaviours.Avoid]", "the same name"),
+        ('hold = "0.4 s"', 'hodl = "0.4 s"', 'Did you mean "hold"'),
+        ('"0.1 s"', '"0.03 s"', "period: use a multiple of 20 ms"),
+        ('"0.1 s"', "0.1 s", "not valid TOML.*line 5"),
+        ("lamp = true", "", "no lamp"),
+        ("format = 1", "format = 2", "Update qwbot"),
+        (
+            'when = "bumper"',
+            'when = "touched"',
+            "reflexes.bumper.when: a reflex can only test readings",
+        ),
+    ],
+)
+def test_a_mistake_is_named_with_its_file_key_and_cause(old, new, message):
+    with pytest.raises(InputError, match=rf"^qwbot\.toml: .*{message}"):
+        parse(edited(old, new))
+
+
+def test_oversized_input_is_refused(tmp_path):
+    (tmp_path / "qwbot.toml").write_text(PATROL.text + "#" * 300_000)
+    with pytest.raises(InputError, match="larger than"):
+        load_project(tmp_path)
+
+
+def test_a_crowded_room_is_refused():
+    with pytest.raises(InputError, match="no space is left"):
+        parse(edited("boxes = [3, 4]", "boxes = 70")).check_room()
+
+
+def test_any_slip_of_the_keyboard_gives_a_message_or_an_image_that_loads():
+    rng = random.Random(0)
+    loaded = 0
+    for _ in range(300):
+        at = rng.randrange(len(PATROL.text))
+        typed = rng.choice(["", "0", "-", "999999999", '"', " ", "e99", "\n", "é", "[", "."])
+        try:
+            project = parse(PATROL.text[:at] + typed + PATROL.text[at + rng.randrange(3) :])
+        except InputError:
+            continue
+        brain_of(project).tick()
+        loaded += 1
+    assert 30 < loaded < 270
+
+
+@pytest.mark.parametrize("robot", ["pico", "xrp", "xrp-beta"])
+def test_every_robot_can_follow_a_line(robot):
+    assert task_project("line", robot).blueprint.table_bytes <= 48 * 1024
+
+
+def test_init_never_overwrites_a_project(tmp_path):
+    start_project(tmp_path, "line")
+    with pytest.raises(InputError, match="already exists"):
+        start_project(tmp_path, "patrol")
+    assert load_project(tmp_path).settings.task == "line"
