@@ -15,6 +15,7 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file firmware/mypy.ini
+	$(BIN)/mypy --config-file firmware/mypy.ini --cache-dir .mypy_cache/board sim/qwbot_sim/virtual/board
 	$(BIN)/lint-imports --no-cache --no-logo
 	for source in $$(find firmware -name '*.py'); do \
 		$(BIN)/mpy-cross -march=armv6m -o .venv/checked.mpy $$source || exit 1; done

@@ -48,7 +48,7 @@ class Controller:
             wire.ACTIVITY: self._note_activity,
             wire.SCRATCH: lambda m: self._scratch.update({m.first: m.second}),
             wire.WRITE: self._write,
-            wire.PROGRAM: lambda m: self._change_flash(m.first, m.payload, _PROGRAM_US),
+            wire.PROGRAM: self._program,
             wire.ERASE: lambda m: self._change_flash(m.first, ERASED_BLOCK, _ERASE_US),
             wire.RESET: self._reset,
             wire.WAIT: self._wait,
@@ -209,6 +209,10 @@ class Controller:
     def _write(self, message: Message) -> None:
         self._print(message)
         self._interpreter.answer([self._time.now_us])
+
+    def _program(self, message: Message) -> None:
+        pages = len(message.payload) // wire.PAGE_BYTES
+        self._change_flash(message.first, message.payload, pages * _PROGRAM_US)
 
     def _change_flash(self, offset: int, data: bytes, duration_us: int) -> None:
         if not self._disk.write(offset, data):

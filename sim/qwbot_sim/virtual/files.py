@@ -1,21 +1,19 @@
 """Reads and writes the files of a disk image, using MicroPython's own littlefs."""
 
 import json
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 from qwbot_sim.errors import QwbotError
-from qwbot_sim.virtual.interpreter import command_line
+from qwbot_sim.virtual.interpreter import last_line, launch
 
 
-def _run(function: str, disk: Path, given: str = "") -> str:
-    command = command_line(f"from board.files import {function}; {function}()", str(disk), "32M")
-    done = subprocess.run(command, input=given, capture_output=True, encoding="utf-8")
-    if done.returncode:
-        cause = (done.stdout + done.stderr).strip().rpartition("\n")[2]
-        raise QwbotError(f"cannot use the files on {disk}: {cause}")
-    return done.stdout
+def _run(function: str, disk: Path, given: str = "") -> bytes:
+    with launch(f"files.{function}", {"disk": str(disk)}, "64M") as process:
+        output, _ = process.communicate(given.encode())
+    if process.returncode:
+        raise QwbotError(f"cannot use the files on {disk}: {last_line(output)}")
+    return output
 
 
 def read_files(disk: Path) -> dict[str, bytes]:

@@ -28,24 +28,33 @@ class Message(NamedTuple):
     payload: bytes
 
 
-def command_line(code: str, argument: str, heap: str) -> list[str]:
-    """Runs `code` where it can import the package `board`."""
-    folder = json.dumps(str(Path(__file__).parent), ensure_ascii=False)
-    start = f"import sys; sys.path[:] = [{folder}]; {code}"
-    return [str(find_micropython()), "-X", f"heapsize={heap}", "-c", start, argument]
+def launch(entry: str, settings: Mapping[str, object], heap: str) -> subprocess.Popen[bytes]:
+    """Start MicroPython on `entry`, a module and a function of the package `board`."""
+    module, _, function = entry.partition(".")
+    code = f"from board.{module} import {function}; {function}()"
+    environment = {
+        "MICROPYPATH": "",
+        wire.SETTINGS_VARIABLE: json.dumps(settings, ensure_ascii=False),
+    }
+    return subprocess.Popen(
+        [find_micropython(), "-X", f"heapsize={heap}", "-c", code],
+        env=os.environ | environment,
+        cwd=Path(__file__).parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,  # Ctrl-C in the user's terminal is not meant for the board.
+    )
+
+
+def last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2]
 
 
 class Interpreter:
     def __init__(self, settings: Mapping[str, object]) -> None:
-        given = json.dumps(settings, ensure_ascii=False)
-        self._process = subprocess.Popen(
-            command_line("from board.start import main; main()", given, _HEAP),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            bufsize=0,
-            start_new_session=True,  # Ctrl-C in the user's terminal is not meant for the board.
-        )
+        self._process = launch("start.main", settings, _HEAP)
         assert self._process.stdin and self._process.stdout
         self._input, self.output = self._process.stdin.fileno(), self._process.stdout.fileno()
         self._unparsed = b""
@@ -55,7 +64,7 @@ class Interpreter:
         """Call when `output` is ready."""
         data = os.read(self.output, 1 << 16)
         if not data:
-            said = self._last_words.decode(errors="replace").strip().rpartition("\n")[2]
+            said = last_line(self._last_words)
             raise VirtualUnavailableError(
                 f"MicroPython stopped ({said or self._process.wait()}). The virtual robot needs "
                 "its standard 64-bit unix port, 1.26 or later: check QWBOT_MICROPYTHON."

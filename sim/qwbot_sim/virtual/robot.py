@@ -39,7 +39,7 @@ class VirtualRobot:
     ) -> None:
         find_micropython()
         self.profile = profile
-        self.world = world or Bench(profile)
+        self.world: World = world or Bench(profile)
         self.powered = False
         self._failure: BaseException | None = None
         with ExitStack() as cleanup:

@@ -1,6 +1,5 @@
 """The board's clock, inputs and interrupts, kept in step with the simulator. Allocates nothing."""
 
-import json
 import sys
 from array import array
 
@@ -8,6 +7,7 @@ import ffi  # type: ignore[import-not-found]
 import micropython
 
 from . import wire
+from .settings import settings as settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ _STALE_US = 1000  # How long inputs are used before they are fetched again
 _REACTION_US = 400  # The same after an output changed: sooner than a sonar can answer
 _EDGE_BYTES = wire.EDGE_WORDS * wire.WORD_BYTES
 
-settings = json.loads(sys.argv[-1])
 now_us: int = settings["now_us"]
 levels = 0
 state = array("l", [0] * wire.STATE_WORDS)
@@ -37,7 +36,11 @@ _input = bytearray(wire.INPUT_BUFFER_BYTES)
 _keyboard_interrupt = KeyboardInterrupt()
 _from_simulator: "Any" = sys.stdin
 _to_simulator: "Any" = sys.stdout
-_exit_at_once = ffi.open(None).func("v", "_exit", "i")
+_libc = ffi.open(None)
+_exit_at_once = _libc.func("v", "_exit", "i")
+if sys.platform == "linux":
+    # PR_SET_PDEATHSIG, SIGKILL: even a hung program ends when the simulator does.
+    _libc.func("i", "prctl", "il")(1, 9)
 
 
 def tell(kind: int, first: int = 0, second: int = 0, third: int = 0, size: int = 0) -> None:
@@ -50,12 +53,12 @@ def tell(kind: int, first: int = 0, second: int = 0, third: int = 0, size: int =
     _to_simulator.write(_message)
 
 
-def ask(kind: int, argument: int = 0, payload: "Any" = b"", start: int = 0, size: int = 0) -> None:
+def ask(kind: int, argument: int = 0, payload: "Any" = b"", size: int = 0) -> None:
     """Have the simulator do something that takes time."""
     global now_us
     tell(kind, argument, 0, 0, size)
     if size:
-        _to_simulator.write(payload, start, size)
+        _to_simulator.write(payload, size)
     _receive(_ended, wire.WORD_BYTES)
     now_us = _ended[0]
 

@@ -1,6 +1,7 @@
 """The USB serial port as programs see it: standard input and output, and `select.poll`."""
 
 import io
+import micropython
 import select
 
 from . import chip, wire
@@ -11,8 +12,10 @@ if TYPE_CHECKING:
 
 _IOCTL_POLL = 3
 _EINVAL = 22
+_PIECE_BYTES = 4096
 _byte = bytearray(1)
-_measure: "Any" = io.BytesIO(4096)
+_piece = bytearray(_PIECE_BYTES)
+_counter: "Any" = micropython.RingIO(_PIECE_BYTES)
 
 
 def read_byte() -> int:
@@ -44,7 +47,7 @@ class Stream(io.IOBase):
         self.readinto(data)
         return data.decode() if self._text else bytes(data)
 
-    def readline(self) -> "str | bytes":  # type: ignore[override]
+    def readline(self) -> "str | bytes":
         line = bytearray()
         while not line or line[-1] != 10:
             line.append(self._next())
@@ -53,10 +56,13 @@ class Stream(io.IOBase):
     def write(self, data: "Any", first: int = -1, second: int = -1) -> int:
         """Takes (data), (data, size) or (data, start, size)."""
         start, size = (0, first) if second < 0 else (first, second)
-        _measure.seek(0)
-        size = _measure.write(data, start, size if size >= 0 else 1 << 30)  # In bytes, for any type
-        chip.ask(wire.WRITE, self._text, data, start, size)
-        return size
+        at, end = start, start + size if size >= 0 else 1 << 30
+        # Copying is the one way to count the bytes in a string or an array without allocating.
+        while count := _counter.write(data, at, min(end - at, _PIECE_BYTES)):
+            _counter.readinto(_piece)
+            chip.ask(wire.WRITE, self._text, _piece, count)
+            at += count
+        return at - start
 
     def ioctl(self, request: int, wanted: int) -> int:
         if request != _IOCTL_POLL:

@@ -5,6 +5,7 @@ import os
 import sys
 
 from .littlefs import BlockFile, mount
+from .settings import settings
 
 _FOLDER = 0x4000
 
@@ -20,14 +21,14 @@ def _collect(folder: str, files: "dict[str, str]") -> None:
 
 
 def dump() -> None:
-    mount(BlockFile(sys.argv[-1], "rb"))
+    mount(BlockFile(settings["disk"], "rb"))
     files: dict[str, str] = {}
     _collect("", files)
     print(json.dumps(files))
 
 
 def store() -> None:
-    mount(BlockFile(sys.argv[-1], "r+b"))
+    mount(BlockFile(settings["disk"], "r+b"))
     for name, data in json.loads(sys.stdin.read()).items():
         folder = ""
         for part in name.split("/")[:-1]:

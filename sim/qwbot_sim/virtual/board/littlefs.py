@@ -2,14 +2,14 @@
 
 import vfs
 
-from .wire import BLOCK_BYTES
+from .wire import BLOCK_BYTES, PAGE_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _BLOCK_COUNT, _BLOCK_SIZE, _ERASE = 4, 5, 6
-_PAGE_BYTES = 256
+_LittleFs: "Any" = vfs.VfsLfs2  # The stubs take it for an abstract class.
 
 
 class BlockFile:
@@ -44,8 +44,8 @@ def mount(device: "Any") -> None:
     for _, mount_point in vfs.mount():
         vfs.umount(mount_point)
     try:
-        filesystem = vfs.VfsLfs2(device, progsize=_PAGE_BYTES)
+        filesystem = _LittleFs(device, progsize=PAGE_BYTES)
     except OSError:
-        vfs.VfsLfs2.mkfs(device, progsize=_PAGE_BYTES)
-        filesystem = vfs.VfsLfs2(device, progsize=_PAGE_BYTES)
+        _LittleFs.mkfs(device, progsize=PAGE_BYTES)
+        filesystem = _LittleFs(device, progsize=PAGE_BYTES)
     vfs.mount(filesystem, "/")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MACHINE: str = chip.settings["machine"]
 RELEASE = ".".join(str(part) for part in sys.implementation.version[:3])
+main_globals: "dict[str, Any]" = __import__("__main__").__dict__
 
 _Implementation = namedtuple("_Implementation", ("name", "version", "_machine", "_mpy"))  # type: ignore[misc]
 _Uname = namedtuple("_Uname", ("sysname", "nodename", "release", "version", "machine"))
@@ -54,7 +55,9 @@ _MODULES: "dict[str, Any]" = {
 
 
 def reset() -> None:
-    """Forget whatever programs have imported."""
+    """Forget whatever programs have imported or defined."""
+    main_globals.clear()
+    main_globals["__name__"] = "__main__"
     sys.modules.clear()
     for name, module in _MODULES.items():
         sys.modules[name] = sys.modules["u" + name] = module

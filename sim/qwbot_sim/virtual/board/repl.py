@@ -5,8 +5,6 @@ import sys
 
 import micropython
 
-import __main__
-
 from . import chip, modules, wire
 from .console import kbd_intr, read_byte, stdio
 
@@ -15,7 +13,7 @@ _ENTER, _BACKSPACE, _DELETE = 13, 8, 127
 _RAW_BANNER = "raw REPL; CTRL-B to exit\n>"
 _PASTE_WINDOW = 4096
 _BYTE_US = 30  # Gives the 9-13 KB/s that `mpremote cp` reaches on a Pico
-_OWN_FOLDER = __file__.rsplit("/", 1)[0]
+_OWN_FRAME = 'File "board/'
 
 raw = False
 
@@ -26,7 +24,7 @@ def execute(source: bytes, name: str = "<stdin>", mode: str = "exec", end: str =
     try:
         kbd_intr(_CTRL_C)
         chip.tell(wire.ACTIVITY, wire.RUNNING_COMMAND if name == "<stdin>" else wire.RUNNING_FILE)
-        exec(compile(source, name, mode), __main__.__dict__)
+        exec(compile(source, name, mode), modules.main_globals)
     except BaseException as error:
         failure = error
     kbd_intr(-1)
@@ -44,8 +42,8 @@ def execute(source: bytes, name: str = "<stdin>", mode: str = "exec", end: str =
 def _traceback(error: BaseException) -> str:
     """Without the frames of what is C code on a board."""
     text = io.StringIO()
-    sys.print_exception(error, text)  # type: ignore[arg-type]
-    return "\n".join(line for line in text.getvalue().split("\n") if _OWN_FOLDER not in line)
+    sys.print_exception(error, text)
+    return "\n".join(line for line in text.getvalue().split("\n") if _OWN_FRAME not in line)
 
 
 def _execute_raw(source: bytearray) -> None:

@@ -3,8 +3,6 @@
 import gc
 import os
 
-import __main__
-
 from . import chip, littlefs, modules, pins, repl, wire
 from .console import stdio
 
@@ -13,7 +11,7 @@ class _Flash(littlefs.BlockFile):
     """Written by the simulator, which takes the time that it would and can cut the power."""
 
     def program(self, offset: int, data: bytearray) -> None:
-        chip.ask(wire.PROGRAM, offset, data, 0, len(data))
+        chip.ask(wire.PROGRAM, offset, data, len(data))
 
     def erase(self, offset: int) -> None:
         chip.ask(wire.ERASE, offset)
@@ -29,8 +27,6 @@ def _run_if_present(name: str) -> bool:
 
 
 def _boot(disk: _Flash) -> None:
-    __main__.__dict__.clear()
-    __main__.__dict__["__name__"] = "__main__"
     modules.reset()
     littlefs.mount(disk)
     os.chdir("/")

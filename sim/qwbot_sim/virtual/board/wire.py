@@ -5,6 +5,8 @@ UTF-8 never holds, and is MESSAGE_WORDS native longs and then a payload:
 MARK | kind << 8, board time in us, three arguments, the payload's length.
 """
 
+SETTINGS_VARIABLE = "QWBOT_BOARD"  # JSON. An argument could not be longer than 255 bytes.
+
 MARK = 0xFF
 MESSAGE_WORDS = 6
 WORD_BYTES = 8
@@ -36,3 +38,4 @@ FULL_DUTY = 65535
 LED_PIN = 48  # One past the last GPIO of any chip: on a Pico W the LED is not on a GPIO either.
 INPUT_BUFFER_BYTES = 512
 BLOCK_BYTES = 4096
+PAGE_BYTES = 256
