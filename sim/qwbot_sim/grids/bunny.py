@@ -1,0 +1,82 @@
+"""Bunny World, after Simpkins (2017): eat the food and flee the wolf, on a 5 x 5 grid."""
+
+import numpy as np
+
+from qwbot_sim.engine.compiling import inlined
+from qwbot_sim.engine.maths import uniform
+from qwbot_sim.engine.policy import Array
+from qwbot_sim.fleets import Horizons
+from qwbot_sim.grids.rules import GridRules, letters, pick
+
+SIDE = 5
+CELLS = SIDE * SIDE  # Numbered along the rows, from the top left
+SLIP = 0.1
+BUNNY_AT, WOLF_AT, FOOD_AT, WOLF_MOVES = range(4)
+EAT, FLEE, SCORE = range(3)
+
+_Y, _X = np.divmod(np.arange(CELLS)[:, None], SIDE)
+# [cell, action] and [wolf, bunny]: the next cell
+HOPS = np.clip(_Y + np.array([-1, 1, 0, 0]), 0, SIDE - 1) * SIDE + np.clip(
+    _X + np.array([0, 0, -1, 1]), 0, SIDE - 1
+)
+CHASES = _Y * SIDE + _X + np.where(_X != _X.T, np.sign(_X.T - _X), SIDE * np.sign(_Y.T - _Y))
+
+
+@inlined
+def free_cell(luck: Array, lane: int, taken: int, also_taken: int) -> int:
+    while True:
+        cell = pick(luck, lane, CELLS)
+        if cell != taken and cell != also_taken:
+            return cell
+
+
+@inlined
+def start(values: Array, luck: Array, lane: int) -> None:
+    wolf = values[WOLF_AT, lane] = pick(luck, lane, CELLS)
+    food = values[FOOD_AT, lane] = free_cell(luck, lane, wolf, wolf)
+    values[BUNNY_AT, lane] = free_cell(luck, lane, wolf, food)
+    values[WOLF_MOVES, lane] = 0
+
+
+@inlined
+def advance(values: Array, luck: Array, lane: int, action: int, rewards: Array) -> None:
+    hop = pick(luck, lane, 4) if uniform(luck, lane) < SLIP else action
+    bunny = HOPS[values[BUNNY_AT, lane], hop]
+    if values[WOLF_MOVES, lane]:
+        values[WOLF_AT, lane] = CHASES[values[WOLF_AT, lane], bunny]
+    values[WOLF_MOVES, lane] ^= 1
+    wolf, food = values[WOLF_AT, lane], values[FOOD_AT, lane]
+    caught = 1.0 if bunny == wolf else 0.0
+    fed = 1.0 - caught if bunny == food else 0.0
+    values[BUNNY_AT, lane] = free_cell(luck, lane, wolf, food) if caught else bunny
+    if fed:
+        values[FOOD_AT, lane] = free_cell(luck, lane, bunny, wolf)
+    rewards[EAT, lane], rewards[FLEE, lane] = fed, -caught
+    rewards[SCORE, lane] = 0.5 + 0.5 * (fed - caught)
+
+
+@inlined
+def write_hints(values: Array, lane: int, hints: Array) -> None:
+    """The two behaviours' rows leave out only how the wolf stands to the food."""
+    hints[0, lane] = values[WOLF_AT, lane] * CELLS + values[FOOD_AT, lane]
+
+
+def draw(values: Array) -> list[str]:
+    marks = [(values[FOOD_AT], "*"), (values[WOLF_AT], "W"), (values[BUNNY_AT], "R")]
+    return letters("." * CELLS, SIDE, marks)
+
+
+BUNNY = GridRules(
+    name="bunny",
+    senses={"bunny": CELLS, "wolf": CELLS, "food": CELLS, "wolf_moves": 2},
+    actions=("up", "down", "left", "right"),
+    behaviours={"eat": ("bunny", "food"), "flee": ("bunny", "wolf", "wolf_moves")},
+    horizons=Horizons(
+        own_discount=0.9, own_trace=0.0, spell_steps=16, score_discount=0.95, score_trace=0.6
+    ),
+    episode_steps=1000,
+    score_steps=1,
+    start=start,
+    advance=advance,
+    draw=draw,
+)

@@ -1,0 +1,47 @@
+"""What defines a grid world.
+
+Its state is int32[slot, lane], as the wheeled robot's is: the readings come first, and the truths
+that the robot cannot sense start at FIRST_SENSE.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from qwbot_firmware.core.values import FIRST_SENSE
+from qwbot_sim.engine.compiling import inlined
+from qwbot_sim.engine.maths import f32, i32, uniform
+from qwbot_sim.engine.policy import Array
+from qwbot_sim.fleets import Horizons
+
+SLOT_COUNT = FIRST_SENSE + 24
+
+
+@dataclass(frozen=True, eq=False)
+class GridRules:
+    name: str
+    senses: dict[str, int]  # In slot order, with how many values each takes
+    actions: tuple[str, ...]
+    behaviours: dict[str, tuple[str, ...]]  # With the senses that each sees
+    horizons: Horizons
+    episode_steps: int
+    score_steps: int  # The score is the overall reward in this many steps.
+    start: Callable[[Array, Array, int], None]  # (values, luck, lane)
+    advance: Callable[[Array, Array, int, int, Array], None]  # ... action, rewards[earner, lane]
+    draw: Callable[[Array], list[str]]  # From one lane's values, a letter for each cell
+
+    @property
+    def state_count(self) -> int:
+        return math.prod(self.senses.values())
+
+
+@inlined
+def pick(luck: Array, lane: int, count: int) -> int:
+    return i32(uniform(luck, lane) * f32(count))
+
+
+def letters(floor: str, width: int, marks: list[tuple[int, str]]) -> list[str]:
+    """Rows of text. A later mark hides an earlier one."""
+    shown = dict(marks)
+    cells = "".join(shown.get(cell, bare) for cell, bare in enumerate(floor))
+    return [cells[start : start + width] for start in range(0, len(cells), width)]

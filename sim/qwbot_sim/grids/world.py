@@ -1,0 +1,101 @@
+"""A grid world as a world to learn in, on the same decision core as the wheeled robot."""
+
+import math
+from collections.abc import Mapping
+from copy import deepcopy
+from itertools import accumulate
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qwbot_firmware.core.values import ALWAYS
+from qwbot_sim.engine.batch import LANES
+from qwbot_sim.engine.policy import Block, Policy
+from qwbot_sim.fleets import TableShape, new_block, new_drivers, new_luck
+from qwbot_sim.grids.house import HOUSE
+from qwbot_sim.grids.rollout import Layout, Overseer, roll_grid, start_all
+from qwbot_sim.grids.rules import SLOT_COUNT, GridRules
+
+_WINDOW_STEPS = 50  # Divides each world's episode
+
+
+def new_overseer(
+    choices: NDArray[np.uint8], picks_leader: bool = False, steps: int = _WINDOW_STEPS
+) -> Overseer:
+    return Overseer(choices, picks_leader, 0.0, np.zeros((steps + 1, LANES), np.int32))
+
+
+_NO_OVERSEER = new_overseer(np.zeros(0, np.uint8))
+
+
+def _cuts(rules: GridRules) -> list[tuple[int, int, int, int]]:
+    cuts = []
+    for behaviour, seen in enumerate(rules.behaviours.values()):
+        for place, sense in enumerate(seen):
+            stride = math.prod(rules.senses[later] for later in seen[place + 1 :])
+            slot = list(rules.senses).index(sense)
+            cuts += [(behaviour, slot, edge, stride) for edge in range(1, rules.senses[sense])]
+    return cuts
+
+
+class GridWorld:
+    """`reward_scales` multiplies the named behaviours' own rewards, and never the score."""
+
+    def __init__(self, rules: GridRules, reward_scales: Mapping[str, float] | None = None) -> None:
+        self.rules, self.horizons, self.episode_steps = rules, rules.horizons, rules.episode_steps
+        names = list(rules.behaviours)
+        self.reward_scales = {names.index(name): by for name, by in (reward_scales or {}).items()}
+        sizes = [math.prod(map(rules.senses.__getitem__, s)) for s in rules.behaviours.values()]
+        starts = (0, *accumulate(sizes))
+        self.shape = TableShape(starts, len(rules.actions), (False,) * len(names))
+        self.layout = Layout(
+            is_house=rules.name == HOUSE.name,
+            behaviours=np.array([(n, ALWAYS, row) for n, row in enumerate(starts[:-1])], np.int32),
+            cuts=np.array(_cuts(rules), np.int32),
+            sizes=np.array(list(rules.senses.values()), np.int32),
+        )
+
+    def fleet(self, name: str) -> "GridFleet":
+        fleet = GridFleet(self, name)
+        # Fleets in step would show a learner only one moment of an episode at a time.
+        fleet.steps_left = Random(name).randrange(self.episode_steps)
+        return fleet
+
+    def scores(
+        self, policy: Policy, name: str, episodes: int, overseer: Overseer = _NO_OVERSEER
+    ) -> NDArray[np.float64]:
+        block = new_block(_WINDOW_STEPS, self.shape.behaviour_count)
+        totals = np.zeros((math.ceil(episodes / LANES), LANES))
+        for batch, total in enumerate(totals):
+            fleet = GridFleet(self, f"{name}/{batch}")
+            while fleet.steps_left > 0:
+                fleet.roll(policy, block, overseer)
+                total += block.rewards[:, -1].sum(axis=0)
+        return totals.ravel()[:episodes] * self.rules.score_steps / self.episode_steps
+
+
+class GridFleet:
+    def __init__(self, world: GridWorld, name: str) -> None:
+        rng = Random(name)
+        self.world, self.luck = world, new_luck(rng)
+        self.drivers = new_drivers(world.shape.behaviour_count, rng)
+        self.values = np.zeros((SLOT_COUNT, LANES), np.int32)
+        self.values[ALWAYS] = 1
+        self._restart()
+
+    def _restart(self) -> None:
+        start_all(self.world.layout, self.values, self.luck)
+        self.drivers.spell_left[:] = 0
+        self.steps_left = self.world.episode_steps
+
+    def roll(self, policy: Policy, block: Block, overseer: Overseer = _NO_OVERSEER) -> None:
+        if self.steps_left <= 0:
+            self._restart()
+        roll_grid(self.world.layout, self.values, self.luck, policy, overseer, self.drivers, block)
+        self.steps_left -= len(block.leader)
+        for behaviour, scale in self.world.reward_scales.items():
+            block.rewards[:, behaviour] *= scale
+
+    def fork(self) -> "GridFleet":
+        return deepcopy(self, {id(self.world): self.world})
