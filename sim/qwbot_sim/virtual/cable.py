@@ -43,14 +43,16 @@ class Cable:
         """Whether waiting on the terminal makes sense. A closed one is always ready."""
         return self.is_open and len(self.waiting) < _WAITING_BYTES
 
-    def receive(self) -> bool:
-        """Notice the port opening or closing, and return whether bytes came."""
-        if self.terminal is None:
-            return False
+    def _look(self) -> bool:
+        """Bring `is_open` up to date, and return whether there is something to read."""
         ready = self._poll.poll(0)
         events = ready[0][1] if ready else 0
-        self.is_open = not events & select.POLLHUP
-        if not events & select.POLLIN or len(self.waiting) >= _WAITING_BYTES:
+        self.is_open = self.terminal is not None and not events & select.POLLHUP
+        return bool(events & select.POLLIN)
+
+    def receive(self) -> bool:
+        """Notice the port opening or closing, and return whether bytes came."""
+        if not self._look() or self.terminal is None or len(self.waiting) >= _WAITING_BYTES:
             return False
         try:
             data = os.read(self.terminal, _WAITING_BYTES)
@@ -74,6 +76,7 @@ class Cable:
 
     def send(self, data: bytes, timeout_s: float) -> bool:
         """False if the port is open and the host did not read in time, so that bytes were lost."""
+        self._look()
         while data and self.terminal is not None and self.is_open:
             try:
                 data = data[os.write(self.terminal, data) :]

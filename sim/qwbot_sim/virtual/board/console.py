@@ -1,8 +1,9 @@
 """The USB serial port as programs see it: standard input and output, and `select.poll`."""
 
 import io
-import micropython
 import select
+
+import micropython
 
 from . import chip, wire
 
@@ -55,7 +56,8 @@ class Stream(io.IOBase):
 
     def write(self, data: "Any", first: int = -1, second: int = -1) -> int:
         """Takes (data), (data, size) or (data, start, size)."""
-        start, size = (0, first) if second < 0 else (first, second)
+        start = 0 if second < 0 else first
+        size = first if second < 0 else second
         at, end = start, start + size if size >= 0 else 1 << 30
         # Copying is the one way to count the bytes in a string or an array without allocating.
         while count := _counter.write(data, at, min(end - at, _PIECE_BYTES)):
