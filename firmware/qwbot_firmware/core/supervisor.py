@@ -1,0 +1,104 @@
+"""Who may move the motors, and when: a state and condition bits in, the next state out."""
+
+from .constant import const
+from .values import STALL_LEFT, STALL_LIMIT_MS, STALL_RIGHT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .hints import Ints
+
+IDLE = const(0)
+COUNTDOWN = const(1)
+RUNNING = const(2)
+TETHERED = const(3)
+PULSE = const(4)
+HIL = const(5)
+FAULT = const(6)
+STATE_NAMES = ("idle", "countdown", "running", "tethered", "pulse", "hil", "fault")
+
+# Faults. Where several hold the first is named, and its place here is the LED's number of blinks.
+NO_TABLES = const(1 << 0)
+USB_ONLY = const(1 << 1)
+FLAT_BATTERY = const(1 << 2)
+SONAR_FAULT = const(1 << 3)  # Shifted by the sonar's slot
+LEFT_STALLED = const(1 << 6)
+RIGHT_STALLED = const(1 << 7)
+HOST_SILENT = const(1 << 8)
+EXCEPTION = const(1 << 9)
+WATCHDOG = const(1 << 10)
+FAULT_NAMES = (
+    "no_tables",
+    "usb_only",
+    "flat_battery",
+    "sonar_left",
+    "sonar_front",
+    "sonar_right",
+    "stall_left",
+    "stall_right",
+    "host_silent",
+    "exception",
+    "watchdog",
+)
+
+# Events
+STOP = const(1 << 11)
+BUTTON = const(1 << 12)
+TIME_UP = const(1 << 13)
+START_DRIVE = const(1 << 14)
+START_PULSE = const(1 << 15)
+START_HIL = const(1 << 16)
+
+_CRASH = EXCEPTION | WATCHDOG
+_POWER = USB_ONLY | FLAT_BATTERY
+_DRIVING = _CRASH | _POWER | NO_TABLES | 7 * SONAR_FAULT | LEFT_STALLED | RIGHT_STALLED
+_COMMANDS = ((START_DRIVE, TETHERED), (START_PULSE, PULSE), (START_HIL, HIL))
+_ENDS = ((STOP | BUTTON | TIME_UP, IDLE),)
+
+# For each state: the faults that end it, and its (events, next state) with the first match taken.
+_TABLE = (
+    (_CRASH, ((STOP, IDLE), (BUTTON, COUNTDOWN)) + _COMMANDS),  # IDLE
+    (_DRIVING, ((STOP | BUTTON, IDLE), (TIME_UP, RUNNING))),  # COUNTDOWN
+    (_DRIVING, _ENDS),  # RUNNING
+    (_DRIVING | HOST_SILENT, _ENDS),  # TETHERED
+    (_CRASH | _POWER | HOST_SILENT, _ENDS),  # PULSE
+    (_DRIVING, _ENDS + _COMMANDS),  # HIL
+    (_CRASH, ((STOP, FAULT), (BUTTON, COUNTDOWN)) + _COMMANDS),  # FAULT
+)
+
+
+def first_fault(faults: int) -> int:
+    """The place in FAULT_NAMES, counting from 1, of the lowest bit that is set; else 0."""
+    place = 0
+    while faults and not faults & ((1 << place) - 1):
+        place += 1
+    return place
+
+
+def fault_name(place: int) -> "str | None":
+    return FAULT_NAMES[place - 1] if place else None
+
+
+def stall_faults(values: "Ints") -> int:
+    left = LEFT_STALLED if values[STALL_LEFT] >= STALL_LIMIT_MS else 0
+    return left | (RIGHT_STALLED if values[STALL_RIGHT] >= STALL_LIMIT_MS else 0)
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.state = IDLE
+        self.fault = 0  # As first_fault gives it. It stays until the next start.
+
+    def step(self, conditions: int) -> None:
+        """A state is entered only if none of the faults that would end it holds."""
+        state = self.state
+        for events, target in _TABLE[state][1]:
+            if conditions & events:
+                state = target
+                break
+        faults = conditions & _TABLE[state][0]
+        if faults:
+            state = FAULT
+            self.fault = first_fault(faults)
+        elif state != FAULT:
+            self.fault = 0
+        self.state = state

@@ -1,0 +1,1 @@
+"""The parts that touch pins. None of them waits, and none allocates once it is built."""

@@ -1,0 +1,125 @@
+"""The USB serial port: whole requests in, replies out, and no waiting while the motors run."""
+
+import select
+import sys
+
+from ..core.constant import const
+from ..core.protocol import (
+    BLOCK_BYTES,
+    NEWLINE,
+    REPLY_MARK,
+    SEQUENCE_MASK,
+    SPACE,
+    Head,
+    RequestReader,
+    tag_of,
+    unpack_body,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_DRAIN_BYTES = const(128)  # Bounds a tick under a flood, yet soon uncovers a Ctrl-C behind one.
+_TRICKLE_BYTES = const(24)
+
+
+def _ready(poller: "Any", wait_ms: int) -> bool:
+    for _ in poller.ipoll(wait_ms):
+        return True
+    return False
+
+
+def _poller(stream: "Any", event: int) -> "Any":
+    poller = select.poll()
+    poller.register(stream, event)
+    _ready(poller, 0)  # The first call allocates.
+    return poller
+
+
+class Port:
+    def __init__(self) -> None:
+        self._input: "Any" = sys.stdin.buffer
+        self._output: "Any" = sys.stdout.buffer
+        self._readable = _poller(sys.stdin, select.POLLIN)
+        self._writable = _poller(sys.stdout, select.POLLOUT)
+        self._byte = bytearray(1)
+        self._block = bytearray(BLOCK_BYTES)
+        self._reader = RequestReader()
+        self._text: "bytearray | None" = None  # A body on its way in
+        self._received = 0
+        self.request = self._reader.words
+        self.body = b""
+        self.reply = Head()
+        self._reply_body = b""
+        self._sent = 0
+
+    def receive(self, wait_ms: int, resting: bool) -> bool:
+        """Says whether `request` and `body` hold a new request. Bodies are read only at rest."""
+        if not resting:
+            self._text = None
+        if self._text is not None:
+            return self._read_body(self._text, wait_ms)
+        for _ in range(_DRAIN_BYTES):
+            if not _ready(self._readable, wait_ms):
+                break
+            wait_ms = 0
+            self._input.readinto(self._byte)
+            if self._reader.feed(self._byte[0]):
+                return self._take_head(resting)
+        return False
+
+    def _take_head(self, resting: bool) -> bool:
+        self.body = b""
+        if resting and self.request[2]:
+            self._text = bytearray(self.request[2])
+            self._received = 0
+        return self._text is None
+
+    def _read_body(self, text: bytearray, wait_ms: int) -> bool:
+        # Polling promises one byte, but USB delivers the rest of its block along with it.
+        block = self._block
+        while self._received < len(text):
+            if not _ready(self._readable, wait_ms):
+                return False
+            wait_ms = 0
+            self._input.readinto(block)
+            if b"#" in block:  # The body was cut short, and this is the next request.
+                self._text = None
+                return any(map(self._reader.feed, block)) and self._take_head(True)
+            text[self._received : self._received + BLOCK_BYTES] = block
+            self._received += BLOCK_BYTES
+        self._text = None
+        self.body = unpack_body(text) or b""
+        return self.body != b""
+
+    def begin_reply(self, outcome: int) -> None:
+        self.reply.begin(REPLY_MARK, tag_of(outcome, self.request[0] & SEQUENCE_MASK))
+
+    def end_reply(self, body_text: bytes = b"") -> None:
+        self.reply.end(SPACE if body_text else NEWLINE)
+        self._reply_body = body_text
+        self._sent = 0
+
+    def repeat_reply(self) -> None:
+        self._sent = 0
+
+    def drop_reply(self) -> None:
+        self.reply.size = 0
+        self._reply_body = b""
+
+    def send(self, host_is_reading: bool) -> None:
+        """A write to a full buffer blocks for 500 ms, and polling promises room for one byte."""
+        for _ in range(_TRICKLE_BYTES):
+            at = self._sent
+            size = self.reply.size
+            text: "bytes | bytearray" = self.reply.text
+            if at >= size:
+                at -= size
+                text = self._reply_body
+                size = len(text)
+            if at >= size or not _ready(self._writable, 0):
+                return
+            count = size - at if host_is_reading else 1
+            self._output.write(text, at, count)
+            self._sent += count

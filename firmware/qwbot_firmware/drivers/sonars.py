@@ -1,0 +1,106 @@
+"""HC-SR04 sonars, pinged in turn and timed by edge interrupts."""
+
+from time import sleep_us, ticks_diff, ticks_us
+
+from machine import Pin
+
+from ..core.constant import const
+from ..core.supervisor import SONAR_FAULT
+from ..core.values import NO_ECHO_MM, PING_TICKS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..core.hints import Ints, Rows
+
+_TRIGGER_US = const(10)
+_US_PER_CM = const(58)
+# A sonar that hears nothing still answers: with a pulse of 38 ms, or up to 200 ms from some clones.
+_STUCK_TICKS = const(11)
+_DEAD_MISSES = const(2)
+
+
+class Sonar:
+    def __init__(self, slot: int, trigger_pin: int, echo_pin: int) -> None:
+        self._slot = slot
+        self._trigger = Pin(trigger_pin, Pin.OUT, value=0)
+        self._edge_us: "list[Any]" = [0, 0]  # By the level after the edge
+        self._seen = [0, 0]
+        self._listening = False
+        self._high_ticks = 0
+        self.misses = 0
+        self.heard = False
+        # Pulled up, an unplugged sonar reads as stuck. A pull-down can latch on an RP2350.
+        self.pin = Pin(echo_pin, Pin.IN, Pin.PULL_UP)
+        self.pin.irq(self._on_edge, Pin.IRQ_RISING | Pin.IRQ_FALLING, hard=True)
+
+    def _on_edge(self, pin: Pin) -> None:
+        # No branch, as in the encoder's handler.
+        level = pin.value()
+        self._edge_us[level] = ticks_us()
+        self._seen[level] = 1
+
+    def ping(self) -> bool:
+        """Says whether it could: a sonar ignores its trigger until the last echo has ended."""
+        if self._listening or self.pin.value():
+            return False
+        self._seen[0] = self._seen[1] = 0
+        self._listening = True
+        self._trigger.value(1)
+        sleep_us(_TRIGGER_US)
+        self._trigger.value(0)
+        return True
+
+    def update(self, values: "Ints") -> int:
+        """Publish an echo that has ended. Returns this sonar's fault bit, or 0."""
+        if not self.pin.value():
+            self._high_ticks = 0
+            if self._listening:
+                self._publish(values)
+        elif self._high_ticks < _STUCK_TICKS:
+            self._high_ticks += 1
+        else:
+            self._listening = False
+        faulty = self._high_ticks == _STUCK_TICKS or self.misses == _DEAD_MISSES
+        return SONAR_FAULT << self._slot if faulty else 0
+
+    def _publish(self, values: "Ints") -> None:
+        self._listening = False
+        if not self._seen[0]:
+            self.misses = min(self.misses + 1, _DEAD_MISSES)
+            return
+        # An echo that was over before its first interrupt ran came from very near.
+        echo_us = ticks_diff(self._edge_us[0], self._edge_us[1]) if self._seen[1] else 0
+        in_range = 0 <= echo_us < NO_ECHO_MM * _US_PER_CM // 10
+        values[self._slot] = echo_us * 10 // _US_PER_CM if in_range else NO_ECHO_MM
+        self.misses = 0
+        self.heard = True
+
+
+class Sonars:
+    def __init__(self, wiring: "Rows") -> None:
+        self.each = [Sonar(slot, trigger, echo) for slot, trigger, echo in wiring]
+        self._turn = len(wiring) - 1
+        self._wait_ticks = 0
+
+    def update(self, values: "Ints") -> int:
+        """Returns their fault bits."""
+        faults = 0
+        for sonar in self.each:
+            faults |= sonar.update(values)
+        if self._wait_ticks:
+            self._wait_ticks -= 1
+        elif self.each:
+            # One miss earns a second try at once, so that a dead sonar is found sooner.
+            if self.each[self._turn].misses != 1 or not self.each[self._turn].ping():
+                self._turn = (self._turn + 1) % len(self.each)
+                self.each[self._turn].ping()
+            self._wait_ticks = PING_TICKS - 1
+        return faults
+
+    def all_heard(self) -> bool:
+        for sonar in self.each:  # noqa: SIM110 (a generator would allocate)
+            if not sonar.heard:
+                return False
+        return True

@@ -1,0 +1,212 @@
+"""One tick of the robot: sense, supervise, decide, drive."""
+
+import gc
+from array import array
+
+from . import storage
+from .core import supervisor as states
+from .core.blackbox import BlackBox
+from .core.brain import Brain
+from .core.calibration import read_trims
+from .core.constant import const
+from .core.image import Image
+from .core.supervisor import COUNTDOWN, PULSE, RUNNING, TETHERED, Supervisor, stall_faults
+from .core.trims import motor_duty, supply_gain
+from .core.values import (
+    DARKEST_LEFT,
+    DRIVE_LEFT,
+    DRIVE_RIGHT,
+    READING_COUNT,
+    REFLEX,
+    TICK_MS,
+    blank_values,
+)
+from .drivers.motors import Motors
+from .drivers.panel import Button, Led
+from .drivers.sensors import Sensors
+from .drivers.watchdog import Watchdog
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TICKS_PER_S = 1000 // TICK_MS
+SAMPLE_WORDS = DARKEST_LEFT + 2
+_SILENT_TICKS = const(10)
+_TETHERED_STATES = (TETHERED, PULSE)
+
+
+class Loaded:
+    """Tables, with all the memory that driving on them needs."""
+
+    def __init__(self, data: bytes, config: "Any") -> None:
+        image = Image(data)
+        if image.robot != config["robot"]:
+            raise ValueError("the tables are for %s, not %s" % (image.robot, config["robot"]))
+        self.data = data
+        self.brain = Brain(image)
+        self.box = BlackBox(config["recorded"], image)
+        self.longest_ticks = image.longest_run_s * TICKS_PER_S
+
+
+class Robot:
+    def __init__(self, config: "Any") -> None:
+        self.config = config
+        self.motors = Motors(config)
+        self.watchdog = Watchdog(config["watchdog"])
+        self.sensors = Sensors(config)
+        self.button = Button(config["button_pin"])
+        self.led = Led(config["led_pin"])
+        self.supervisor = Supervisor()
+        self.values = blank_values()
+        self.faults = 0  # Those that held on the last tick
+        self.error = ""
+        self.resting = True  # Only then may anything allocate, block or write to flash.
+        self.ticks = self.overruns = self.worst_tick_us = 0  # Of the latest run
+        self.quiet_ticks = 0
+        self.samples = array("H")
+        self._limit_ticks = 0
+        self._pulse = (0, 0)
+        self._unsaved = False
+        self.load_tables()
+        try:
+            self.trims = read_trims(storage.read(storage.CALIBRATION))
+        except ValueError:
+            self.trims = config["trims"]
+        if self.watchdog.has_fired:
+            self.supervise(states.WATCHDOG)
+
+    def accept(self, data: bytes) -> Loaded:
+        return Loaded(data, self.config)
+
+    def load_tables(self) -> None:
+        found = storage.load_tables(self.accept)
+        self.use_tables(*(found or (None, "")))
+
+    def use_tables(self, loaded: "Loaded | None", sha256: str) -> None:
+        values = loaded.brain.values if loaded else blank_values()
+        values[:READING_COUNT] = self.values[:READING_COUNT]
+        self.values = values
+        self.loaded = loaded
+        self.tables_sha256 = sha256
+        gc.collect()
+
+    def start_drive(self, ticks: int) -> None:
+        self._clear_run()  # If it is refused, the host must not be given the run before.
+        self._limit_ticks = min(ticks, self.loaded.longest_ticks) if self.loaded else 0
+        self.supervise(self.faults | states.START_DRIVE)
+
+    def start_pulse(self, left_duty: int, right_duty: int, ticks: int) -> None:
+        self._clear_run()
+        self._limit_ticks = ticks
+        self._pulse = (left_duty, right_duty)
+        self.samples = array("H", bytes(2 * SAMPLE_WORDS * ticks))
+        self.supervise(self.faults | states.START_PULSE)
+
+    def tick(self) -> bool:
+        """Says whether it made a decision."""
+        self.faults = self.sensors.update(self.values, self.trims) | stall_faults(self.values)
+        conditions = self.faults | self.button.update()
+        if not self.resting:
+            self.quiet_ticks += 1
+            if self.quiet_ticks >= _SILENT_TICKS:
+                conditions |= states.HOST_SILENT
+            if self.ticks >= self._limit_ticks:
+                conditions |= states.TIME_UP
+        # In lock-step the host's readings count, not this robot's.
+        self.supervise(conditions & states.BUTTON if self.in_lockstep() else conditions)
+        return not self.resting and self._act(self.supervisor.state)
+
+    def in_lockstep(self) -> bool:
+        return self.supervisor.state == states.HIL
+
+    def is_tethered(self) -> bool:
+        return self.supervisor.state in _TETHERED_STATES
+
+    def note_tick(self, tick_us: int, overran: bool) -> None:
+        if tick_us > self.worst_tick_us:
+            self.worst_tick_us = tick_us
+        if overran:
+            self.overruns += 1
+
+    def supervise(self, conditions: int) -> None:
+        before = self.supervisor.state
+        self.supervisor.step(conditions if self.loaded else conditions | states.NO_TABLES)
+        if self.supervisor.state != before:
+            self._enter(self.supervisor.state)
+
+    def _enter(self, state: int) -> None:
+        moves = state == RUNNING or self.is_tethered()
+        self.motors.enable(moves)
+        self.resting = not moves and state != COUNTDOWN
+        self.values[DRIVE_LEFT] = self.values[DRIVE_RIGHT] = 0
+        if self.resting:
+            self.watchdog.disarm()
+            return
+        self.watchdog.arm()
+        self._clear_run()
+        if state == COUNTDOWN:
+            self._limit_ticks = TICKS_PER_S
+        elif state == RUNNING and self.loaded:
+            self._limit_ticks = self.loaded.longest_ticks
+            self._unsaved = True
+
+    def _clear_run(self) -> None:
+        self.ticks = self.quiet_ticks = self.overruns = self.worst_tick_us = 0
+        self.error = ""
+        self._unsaved = False
+        if self.loaded:
+            self.loaded.brain.restart()
+            self.loaded.box.restart(self.values)
+
+    def _act(self, state: int) -> bool:
+        self.watchdog.feed()
+        decided = False
+        if state == PULSE:
+            self.sensors.sample(self.values, self.samples, self.ticks * SAMPLE_WORDS)
+            self.motors.drive(0, self._pulse[0])
+            self.motors.drive(1, self._pulse[1])
+        elif state != COUNTDOWN and self.loaded:
+            # Just after boot a sonar that has not answered yet would read as a clear path.
+            if self.ticks == 0 and not self.sensors.sonars.all_heard():
+                return False
+            decided = self._think(self.loaded)
+        self.ticks += 1
+        return decided
+
+    def _think(self, loaded: Loaded) -> bool:
+        values = self.values
+        prior_reflex = values[REFLEX]
+        decided = loaded.brain.tick()
+        supply = supply_gain(self.config["nominal_mv"], self.sensors.battery.mv)
+        for side in range(2):
+            dead_band, gain = self.trims[side]
+            self.motors.drive(side, motor_duty(values[DRIVE_LEFT + side], dead_band, gain, supply))
+        if decided:
+            loaded.box.record(values, prior_reflex)
+        return decided
+
+    def crash(self, error: Exception) -> None:
+        self.motors.enable(False)
+        self.supervise(states.EXCEPTION)
+        self.error = repr(error)
+
+    def save_black_box(self) -> None:
+        """Only at rest: interrupts are off while flash is written."""
+        if not self._unsaved or not self.loaded:
+            return
+        fault = states.fault_name(self.supervisor.fault)
+        try:
+            storage.save(storage.BLACK_BOX, self.loaded.box.pieces(self.loaded.data, fault))
+        except (OSError, MemoryError) as error:
+            # Left there, the run before would pass for this one.
+            storage.remove(storage.path_of(storage.BLACK_BOX))
+            self.error = "the black box could not be saved: " + repr(error)
+        self._unsaved = False
+
+    def release(self) -> None:
+        """Leave the board safe for whatever runs next."""
+        self.motors.release()
+        self.watchdog.disarm()
+        self.sensors.release()
+        self.led.light(False)

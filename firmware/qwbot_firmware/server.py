@@ -1,0 +1,138 @@
+"""Answers the host, and says nothing unasked. While the robot moves, nothing here allocates."""
+
+from binascii import unhexlify
+
+from . import storage
+from .commands import Commands
+from .core import protocol
+from .core import supervisor as states
+from .core.constant import const
+from .core.protocol import BUSY, DONE, REFUSED, WORD_BITS, WORD_MASK, code_of, pack_body
+from .drivers.port import Port
+from .robot import SAMPLE_WORDS, Robot
+
+_HOLD_TICKS = const(2)  # A poll is answered this long after it came, which paces the host.
+_RECORD_BYTES = 2 * (protocol.MAX_REPLY_WORDS - 2)
+_NONE = const(-1)
+
+
+class Server:
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._port = Port()
+        self._commands = Commands(robot)
+        self._sample = [0] * SAMPLE_WORDS
+        self._held = _NONE  # A POLL or WAIT that is yet to be answered
+        self._done_tag = _NONE
+        self._note_identity()
+
+    def serve(self, wait_ms: int) -> None:
+        robot = self._robot
+        port = self._port
+        if port.receive(0 if self._held != _NONE else wait_ms, robot.resting):
+            self._handle(port.request[0])
+        if self._held != _NONE and (robot.resting or robot.quiet_ticks >= _HOLD_TICKS):
+            self._answer_poll()
+        # Tethered, the host's next poll is the proof that it read the last reply.
+        port.send(robot.resting or robot.is_tethered())
+
+    def _handle(self, tag: int) -> None:
+        port = self._port
+        if tag == self._done_tag:  # Our reply was lost. The command must not run twice.
+            port.repeat_reply()
+            return
+        port.drop_reply()
+        self._done_tag = self._held = _NONE
+        command = code_of(tag)
+        if command == protocol.STOP:
+            self._robot.supervise(states.STOP)
+        if protocol.version_of(tag) != protocol.VERSION:
+            self._answer(REFUSED)
+        elif command <= protocol.STATUS:
+            self._answer_status()
+        elif command == protocol.READ:
+            self._answer_sample()
+        elif command <= protocol.WAIT:
+            self._hold(command)
+        elif self._robot.resting:
+            self._run(command)
+            self._done_tag = tag
+        else:
+            self._answer(BUSY)
+
+    def _run(self, command: int) -> None:
+        port = self._port
+        self._robot.save_black_box()
+        try:
+            result = self._commands.run(command, port.request[1], port.body)
+            self._answer(DONE, pack_body(result) if result else b"")
+        except ValueError as error:
+            self._answer(REFUSED, pack_body(str(error).encode()))
+        if command == protocol.COMMIT:
+            self._note_identity()
+
+    def _note_identity(self) -> None:
+        """Spelled out ahead of time, since `status` may be asked while driving."""
+        tables = unhexlify(self._robot.tables_sha256)
+        self._identity = pack_body(storage.firmware_id().encode() + b" " + tables)
+
+    def _answer(self, outcome: int, body_text: bytes = b"") -> None:
+        self._port.begin_reply(outcome)
+        self._port.reply.put(self._robot.supervisor.state)
+        self._port.end_reply(body_text)
+
+    def _answer_status(self) -> None:
+        robot = self._robot
+        reply = self._port.reply
+        self._port.begin_reply(DONE)
+        reply.put(robot.supervisor.state)
+        reply.put(robot.supervisor.fault)
+        reply.put(robot.faults)
+        reply.put(robot.sensors.battery.mv)
+        reply.put(robot.ticks >> WORD_BITS)
+        reply.put(robot.ticks & WORD_MASK)
+        reply.put(min(robot.overruns, WORD_MASK))
+        reply.put(min(robot.worst_tick_us, WORD_MASK))
+        self._port.end_reply(self._identity)
+
+    def _answer_sample(self) -> None:
+        robot = self._robot
+        reply = self._port.reply
+        robot.sensors.sample(robot.values, self._sample, 0)
+        self._port.begin_reply(DONE)
+        reply.put(robot.supervisor.state)
+        reply.put(robot.faults)
+        reply.put(1 if robot.button.pressed else 0)
+        for word in self._sample:
+            reply.put(word)
+        self._port.end_reply()
+
+    def _hold(self, command: int) -> None:
+        self._held = command
+        self._robot.quiet_ticks = 0
+        loaded = self._robot.loaded
+        if command == protocol.POLL and loaded:
+            backlog = loaded.box.count - self._port.request[1] & WORD_MASK
+            if backlog >= _RECORD_BYTES // loaded.box.width:
+                self._answer_poll()
+
+    def _answer_poll(self) -> None:
+        loaded = self._robot.loaded
+        command = self._held
+        self._held = _NONE
+        if command == protocol.WAIT or not loaded:
+            self._answer(DONE)
+            return
+        box = loaded.box
+        first = box.count - (box.count - self._port.request[1] & WORD_MASK)
+        if first < box.oldest():
+            self._answer(REFUSED)
+            return
+        reply = self._port.reply
+        self._port.begin_reply(DONE)
+        reply.put(self._robot.supervisor.state)
+        for index in range(first, min(box.count, first + _RECORD_BYTES // box.width)):
+            at = index % box.capacity * box.width
+            for byte in range(at, at + box.width, 2):
+                reply.put(box.ring[byte] | box.ring[byte + 1] << 8)
+        self._port.end_reply()

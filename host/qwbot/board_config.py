@@ -1,0 +1,118 @@
+"""Turns a robot's profile into the whole numbers that configure the firmware's drivers."""
+
+import math
+from typing import Any
+
+from qwbot.flashing.halt import motor_pins
+from qwbot_firmware.core import values
+from qwbot_firmware.core.calibration import TRIM_COUNT
+from qwbot_firmware.core.trims import UNIT_GAIN
+from qwbot_firmware.core.values import FULL_SCALE
+from qwbot_sim.profile import Motor, Profile
+
+SONAR_SLOTS = {"left": values.SONAR_LEFT, "front": values.SONAR_FRONT, "right": values.SONAR_RIGHT}
+FLOOR_SLOTS = {
+    "left": values.FLOOR_LEFT,
+    "centre": values.FLOOR_CENTRE,
+    "right": values.FLOOR_RIGHT,
+}
+SIDES = {"left": 0, "right": 1}
+
+_WATCHDOG_CONTROL = {"rp2040": 0x40058000, "rp2350a": 0x400D8000, "rp2350b": 0x400D8000}
+_ADC_MV = 3300
+_FIRST_FLOOR_TRIM = 2
+_FIRST_LIGHT_TRIM = 5
+# Both steps lie below the sensors' noise, and fit an XRP's decision into ten bytes.
+_FLOOR_STEP = 4
+_BATTERY_STEP_MV = 50
+
+
+def board_config(profile: Profile) -> dict[str, Any]:
+    motors = profile.motors
+    wheels = (motors.left, motors.right)
+    motor_trim = [round(motors.dead_band * FULL_SCALE), UNIT_GAIN]
+    config = {
+        "robot": profile.name,
+        "watchdog": _WATCHDOG_CONTROL[profile.board.chip],
+        "button_pin": profile.board.button_pin,
+        "led_pin": profile.board.led_pin,
+        "driver": motors.driver,
+        "pwm_hz": motors.pwm_hz,
+        "nominal_mv": round(motors.nominal_v * 1000),
+        "sleep_pin": motors.sleep_pin,
+        "motor_pins": motor_pins(profile),
+        "motors": [_motor(wheel) for wheel in wheels],
+        "um_per_edge": _um_per_edge(profile),
+        "trims": [motor_trim] * 2 + [[0, UNIT_GAIN]] * (TRIM_COUNT - 2),
+        "battery": _battery(profile),
+        "sonars": sorted(
+            [SONAR_SLOTS[name], sonar.trigger_pin, sonar.echo_pin]
+            for name, sonar in profile.sonars.items()
+        ),
+        "levels": _levels(profile),
+        "switches": _switches(profile),
+    }
+    return config | {"recorded": _recorded(config)}
+
+
+def _motor(motor: Motor) -> dict[str, Any]:
+    encoder_pins = list(motor.encoder_pins or ())
+    return {"pins": list(motor.pins), "reversed": motor.reversed, "encoder_pins": encoder_pins}
+
+
+def _um_per_edge(profile: Profile) -> int:
+    """The firmware counts two of the four edges in each cycle of an encoder."""
+    counts = profile.motors.counts_per_turn
+    return max(1, round(2e6 * math.pi * profile.chassis.wheel_diameter_m / counts)) if counts else 0
+
+
+def _battery(profile: Profile) -> dict[str, int]:
+    return {
+        "pin": profile.battery.pin,
+        "full_mv": round(_ADC_MV * profile.battery.factor),
+        "flat_mv": round(profile.battery.flat_v * 1000),
+        "step_mv": _BATTERY_STEP_MV,
+    }
+
+
+def _levels(profile: Profile) -> list[list[int]]:
+    """Analog readings, as (slot, pin, inverted, which trim, step)."""
+    levels = [
+        [values.LIGHT_LEFT + SIDES[name], sensor.pin, 0, _FIRST_LIGHT_TRIM + SIDES[name], 1]
+        for name, sensor in profile.light.items()
+    ]
+    for name, floor in profile.floor.items():
+        if floor.analog:
+            slot = FLOOR_SLOTS[name]
+            trim = _FIRST_FLOOR_TRIM + slot - values.FLOOR_LEFT
+            levels.append([slot, floor.pin, int(not floor.black_is_high), trim, _FLOOR_STEP])
+    return levels
+
+
+def _switches(profile: Profile) -> list[list[int]]:
+    """Digital readings, as (slot, pin, reading when low, reading when high)."""
+    switches = [
+        [values.BUMPER_LEFT + SIDES[name], bumper.pin, 1, 0]
+        for name, bumper in profile.bumpers.items()
+    ]
+    for name, floor in profile.floor.items():
+        if not floor.analog:
+            readings = (0, FULL_SCALE) if floor.black_is_high else (FULL_SCALE, 0)
+            switches.append([FLOOR_SLOTS[name], floor.pin, *readings])
+    return switches
+
+
+def _recorded(config: dict[str, Any]) -> list[list[int]]:
+    """The black box's fields, for the readings that this robot has."""
+    ranges = {values.BATTERY: (_BATTERY_STEP_MV, config["battery"]["full_mv"])}
+    ranges |= {slot: (1, values.NO_ECHO_MM) for slot, _, _ in config["sonars"]}
+    ranges |= {slot: (step, FULL_SCALE) for slot, *_, step in config["levels"]}
+    ranges |= {slot: (low + high, low + high) for slot, _, low, high in config["switches"]}
+    for side, motor in enumerate(config["motors"]):
+        if motor["encoder_pins"]:
+            ranges[values.STALL_LEFT + side] = (values.TICK_MS, values.STALL_LIMIT_MS)
+    to_peak = values.DARKEST_LEFT - values.FLOOR_LEFT
+    ranges |= {slot + to_peak: each for slot, each in ranges.items() if slot >= values.FLOOR_LEFT}
+    return [
+        [slot, 0, step, (top // step).bit_length()] for slot, (step, top) in sorted(ranges.items())
+    ]

@@ -1,0 +1,112 @@
+"""`status`, `stop` and `drive`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qwbot.ports import PortOption, find_port
+from qwbot.terminal import JsonFlag, finish
+
+if TYPE_CHECKING:
+    from qwbot.link import Status
+    from qwbot.tether import Drive
+
+app = typer.Typer()
+
+
+@app.command()
+def status(port: PortOption = None, as_json: JsonFlag = False) -> None:
+    """Show the robot's state, its tables and any fault."""
+    from qwbot.link import connect
+
+    with connect(port) as link:
+        found = link.status()
+        error = link.info()["error"] if found.state in ("idle", "fault") else ""
+    text = _describe(found) + (f"\nerror    {error}" if error else "")
+    finish(as_json, found._asdict() | {"firmware_error": error or None}, text)
+
+
+@app.command()
+def stop(port: PortOption = None, as_json: JsonFlag = False) -> None:
+    """Stop the motors, whatever is driving them."""
+    from qwbot.stopping import stop_robot
+
+    if found := stop_robot(find_port(port)):
+        finish(as_json, found._asdict(), f"Stopped.\n{_describe(found)}")
+        return
+    finish(
+        as_json,
+        {"state": "halted", "tables_sha256": None, "fault": None},
+        "qwbot's firmware did not answer, so the board's program was interrupted and the motor "
+        "pins that qwbot knows of were driven low. Reset the board to start it again.",
+    )
+
+
+@app.command()
+def drive(
+    seconds: Annotated[float, typer.Option(help="How long to drive, by the robot's clock.")],
+    log: Annotated[Path | None, typer.Option(help="Keep the run in this new MCAP file.")] = None,
+    port: PortOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Drive on the cable, and show which behaviour wins. Put the robot on the floor first."""
+    from qwbot import tether
+    from qwbot.link import connect
+    from qwbot.live import live_view
+    from qwbot.logs.files import require_new_file, write_log
+
+    tether.ticks_in(seconds)
+    if log:
+        require_new_file(log)
+    with connect(port) as link:
+        tables = tether.board_tables(link)
+        with live_view(tables) as watch:
+            run = tether.drive(link, seconds, watch, tables)
+    if log := log if len(run.trace) else None:
+        write_log(run.trace, log)
+    result = {
+        "decisions": len(run.trace),
+        "seconds": run.seconds,
+        "fault": run.trace.fault,
+        "mismatches": run.mismatches,
+        "overruns": run.status and run.status.overruns,
+        "worst_tick_us": run.status and run.status.worst_tick_us,
+        "log": log and str(log),
+    }
+    failed = bool(run.trace.fault or run.mismatches)
+    finish(as_json, result, _summarise(run, seconds, log), failed=failed)
+
+
+def _describe(found: "Status") -> str:
+    from qwbot.faults import explain_fault
+
+    volts = f"{found.battery_mv / 1000:.2f} V"
+    power = {"usb": "USB only", "flat": f"flat battery, {volts}", "battery": volts}[found.power]
+    lines = [
+        f"state    {found.state}",
+        f"tables   {found.tables_sha256 or 'none'}",
+        f"power    {power}",
+        f"fault    {explain_fault(found.fault) if found.fault else 'none'}",
+    ]
+    lines += [f"problem  {explain_fault(name)}" for name in found.problems if name != found.fault]
+    if found.ticks:
+        slowest = f"the slowest {found.worst_tick_us / 1000:.1f} ms"
+        lines.append(f"run      {found.ticks} ticks, {found.overruns} late, {slowest}")
+    return "\n".join(lines)
+
+
+def _summarise(run: "Drive", asked_s: float, log: Path | None) -> str:
+    from qwbot.faults import explain_fault
+
+    trace = run.trace
+    lines = [f"Drove {run.seconds:g} s: {len(trace)} decisions, {run.mismatches} mismatches."]
+    if len(trace):
+        behaviours = enumerate(trace.tables.labels.behaviours)
+        shares = (f"{each.name} {(trace.winner == index).mean():.0%}" for index, each in behaviours)
+        lines.append(f"Won: {', '.join(shares)}")
+    if trace.fault:
+        lines.append(f"Stopped by {explain_fault(trace.fault)}")
+    elif trace.tables.image.longest_run_s == run.seconds < asked_s:
+        lines.append("That is the longest run that the project allows.")
+    return "\n".join([*lines, f"Log: {log}"] if log else lines)

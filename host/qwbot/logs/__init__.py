@@ -1,0 +1,1 @@
+"""Runs, decision by decision: one form in memory, and one on disk, whatever drove."""
