@@ -8,7 +8,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Iterator
 
     from .halt import runs_qwbot
     from .storage import (
@@ -96,6 +96,23 @@ def stage(slot: str, files: "dict[str, str]") -> "list[str]":
     return lacking
 
 
+def _take(stream: "Any", count: int) -> "Iterator[bytes]":
+    while count and (piece := stream.read(min(count, 1024))):
+        count -= len(piece)
+        yield piece
+
+
+def unpack(slot: str, sizes: "list[tuple[str, int]]") -> None:
+    """The upload holds these files end to end, compressed."""
+    from deflate import ZLIB, DeflateIO
+
+    with open(path_of("upload"), "rb") as file:
+        stream = DeflateIO(file, ZLIB)
+        for path, length in sizes:
+            replace(path_of(slot + "/" + path), _take(stream, length))
+    remove(path_of("upload"))
+
+
 def _verify(slot: str, files: "dict[str, str]") -> None:
     for path, digest in files.items():
         if hash_of(path_of(slot + "/" + path)) != digest:
@@ -139,9 +156,10 @@ def commit(release: "dict[str, Any]", files: "dict[str, str]", awaited_tables: s
         release["tables"] = state["current"]["tables"]
         state.update(previous=state["current"], current=release, awaited=awaited_tables)
         write_state(state)
-    # Last, because on a first install this is the step that changes what boots.
+    # After the state, because on a first install this is the step that changes what boots.
     if hash_of(MAIN) != hash_of(path_of(slot + LOADER)):
         replace(MAIN, pieces_of(path_of(slot + LOADER)))
+    sweep()
     return saved
 
 

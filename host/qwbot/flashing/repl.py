@@ -62,6 +62,7 @@ class Repl:
     def __init__(self, line: serial.Serial, port: str) -> None:
         self._line = line
         self.port = port
+        self.has_flow_control = False
         self.silent_s = 0.0  # How long the board took to answer after the port opened
 
     def _read_until(self, ending: bytes, timeout_s: float) -> bytes | None:
@@ -101,7 +102,8 @@ class Repl:
         code = source.encode()
         for start in range(0, len(code), PIECE_BYTES):
             self._line.write(code[start : start + PIECE_BYTES])
-            time.sleep(PIECE_GAP_S)
+            if not self.has_flow_control:
+                time.sleep(PIECE_GAP_S)
         self._line.write(END)
         output, _, error = self._expect(END + b">", RUN_TIMEOUT_S).rpartition(END)
         if error:

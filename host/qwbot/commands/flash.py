@@ -1,0 +1,72 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qwbot.ports import PortOption
+from qwbot.terminal import JsonFlag, finish, progress_bar
+from qwbot_sim.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def flash(
+    run: Annotated[
+        Path | None, typer.Argument(help="A run's folder, or a project for its latest run.")
+    ] = None,
+    port: PortOption = None,
+    rollback: Annotated[
+        bool, typer.Option("--rollback", help="Go back to what the board ran before.")
+    ] = False,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Put back the main.py that flashing saved.")
+    ] = False,
+    change_robot: Annotated[
+        bool, typer.Option("--change-robot", help="Accept a board last flashed as another robot.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put a run's tables on the robot, and the firmware if it needs it."""
+    if rollback and restore:
+        raise InputError("--rollback and --restore do different things. Give one of them.")
+    if rollback:
+        _rollback(port, as_json)
+    elif restore:
+        _restore(port, as_json)
+    elif run is None:
+        raise InputError("name the run or project to flash, as in: qwbot flash rover")
+    else:
+        _flash(run, port, change_robot, as_json)
+
+
+def _flash(path: Path, port: str | None, change_robot: bool, as_json: bool) -> None:
+    from qwbot.flashing.flash import flash
+    from qwbot.runs import open_run
+
+    run = open_run(path)
+    with progress_bar() as show:
+        done = flash(run.tables, run.profile, port, show, change_robot=change_robot)
+    what = "Firmware and tables" if done.firmware_installed else "Tables"
+    lines = [f"{what} {done.sha256[:12]} are on {done.port} ({done.bytes_sent} bytes sent)."]
+    if done.saved_main:
+        lines.append(f"Its main.py is saved as {done.saved_main}; --restore puts it back.")
+    lines.append("Put the robot on the floor and press its button.")
+    finish(as_json, asdict(done), "\n".join(lines))
+
+
+def _rollback(port: str | None, as_json: bool) -> None:
+    from qwbot.flashing.flash import rollback
+
+    sha256 = rollback(port).tables_sha256
+    text = f"The board is back on tables {(sha256 or 'none')[:12]}."
+    finish(as_json, {"sha256": sha256, "bytes_sent": 0}, text)
+
+
+def _restore(port: str | None, as_json: bool) -> None:
+    from qwbot.flashing.flash import restore_main
+
+    saved = restore_main(port)
+    text = f"{saved} is main.py again. It will run when the board is next reset."
+    finish(as_json, {"restored": saved}, text)
