@@ -5,7 +5,16 @@ from time import ticks_diff, ticks_us
 
 from .core import supervisor as states
 from .core.brain import Brain
-from .core.values import ACTION, BATTERY, DARKEST_LEFT, DRIVE_LEFT, DRIVE_RIGHT, REFLEX, WINNER
+from .core.values import (
+    ACTION,
+    BATTERY,
+    DARKEST_LEFT,
+    DRIVE_LEFT,
+    DRIVE_RIGHT,
+    REFLEX,
+    SONAR_RIGHT,
+    WINNER,
+)
 from .robot import Robot
 
 
@@ -26,8 +35,7 @@ class Lockstep:
             began_us = ticks_us()
             for slot in range(DARKEST_LEFT):
                 values[slot] = readings[at + slot]
-            flat = states.FLAT_BATTERY if values[BATTERY] < self._flat_mv else 0
-            self._robot.supervise(flat | states.stall_faults(values))
+            self._robot.supervise(self._faults(values))
             if not self._robot.in_lockstep():
                 break
             results.append(1 if self._brain.tick() else 0)
@@ -36,3 +44,11 @@ class Lockstep:
                 results.append(values[slot])
             results.append(min(tick_us, 32767))
         return bytes(results)
+
+    def _faults(self, values: "list[int]") -> int:
+        """A negative distance stands for a sonar that does not answer."""
+        faults = states.FLAT_BATTERY if values[BATTERY] < self._flat_mv else 0
+        for slot in range(SONAR_RIGHT + 1):
+            if values[slot] < 0:
+                faults |= states.SONAR_FAULT << slot
+        return faults | states.stall_faults(values)

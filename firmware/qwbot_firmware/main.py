@@ -50,7 +50,7 @@ class Loop:
         if spare_us < 0:
             return now_us  # Catching up would crowd the sonars' pings.
         if spare_us >= 1000:
-            sleep_ms(spare_us // 1000)  # Unlike sleep_us, this keeps USB going.
+            sleep_ms(spare_us // 1000)
         return due_us
 
     def _work(self) -> None:

@@ -3,6 +3,8 @@
 import gc
 from array import array
 
+from micropython import heap_lock, heap_unlock
+
 from . import storage
 from .core import supervisor as states
 from .core.blackbox import BlackBox
@@ -34,6 +36,12 @@ TICKS_PER_S = 1000 // TICK_MS
 SAMPLE_WORDS = DARKEST_LEFT + 2
 _SILENT_TICKS = const(10)
 _TETHERED_STATES = (TETHERED, PULSE)
+
+
+def _unlock_heap() -> None:
+    heap_lock()  # Unlocking a heap that is not locked would wrap its count.
+    while heap_unlock():
+        pass
 
 
 class Loaded:
@@ -138,6 +146,7 @@ class Robot:
     def _enter(self, state: int) -> None:
         moves = state == RUNNING or self.is_tethered()
         self.motors.enable(moves)
+        _unlock_heap()
         self.resting = not moves and state != COUNTDOWN
         self.values[DRIVE_LEFT] = self.values[DRIVE_RIGHT] = 0
         if self.resting:
@@ -150,6 +159,8 @@ class Robot:
         elif state == RUNNING and self.loaded:
             self._limit_ticks = self.loaded.longest_ticks
             self._unsaved = True
+        # Now no collection can stretch a tick, and large frames go on the stack, which is quicker.
+        heap_lock()
 
     def _clear_run(self) -> None:
         self.ticks = self.quiet_ticks = self.overruns = self.worst_tick_us = 0
@@ -206,6 +217,7 @@ class Robot:
 
     def release(self) -> None:
         """Leave the board safe for whatever runs next."""
+        _unlock_heap()
         self.motors.release()
         self.watchdog.disarm()
         self.sensors.release()

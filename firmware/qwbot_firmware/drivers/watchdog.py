@@ -5,9 +5,7 @@ from machine import WDT, mem32
 from ..core.constant import const
 
 _TIMEOUT_MS = const(400)
-_SCRATCH_OFFSET = const(
-    12
-)  # SCRATCH0 survives a reset but not a power cut, and rp2 leaves it free.
+_SCRATCH_OFFSET = const(12)  # SCRATCH0 survives a reset but not a power cut.
 _ARMED_MARK = const(0x71776274 >> 2)
 
 
