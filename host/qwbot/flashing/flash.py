@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from qwbot.flashing.bundle import build_bundle
 from qwbot.flashing.fit import check_tables
 from qwbot.flashing.install import Installed, hand_back, install, installer
-from qwbot.link import Link, NoAnswer, Status, connect
+from qwbot.link import Link, NoAnswer, Status, connect, open_link
 from qwbot.ports import KNOWN_USB_IDS, find_port
 from qwbot.tables import Tables
 from qwbot.terminal import ShowProgress
@@ -63,14 +63,20 @@ def _update_running_firmware(port: str, slot: str, tables: Tables) -> int | None
 
 
 def _update_new_firmware(port: str, slot: str, tables: Tables) -> int:
-    with connect(port, patience_s=BOOT_S) as link:
-        status = link.stop()
+    with open_link(port) as link:
+        try:
+            status = link.status(BOOT_S)
+        except NoAnswer:
+            raise QwbotError(
+                "the new firmware did not start. Check the pins in the robot's profile. "
+                "To see the board's own message, run `mpremote repl` and press Ctrl-D."
+            ) from None
         if status.firmware != slot:
             raise QwbotError(
                 "the new firmware did not start, so the board went back to the one before. "
                 "If you changed the robot's profile, check its pins."
             )
-        return _send(link, status, tables)
+        return _send(link, link.stop(), tables)
 
 
 def _send(link: Link, status: Status, tables: Tables) -> int:
