@@ -10,6 +10,9 @@ _EXPORTS = {
     "load_project": "qwbot.project.loading",
     "open_run": "qwbot.runs",
     "Steps": "qwbot.custom_rewards",
+    "plan": "qwbot.planner",
+    "value_iteration": "qwbot.planner",
+    "Transitions": "qwbot.planner",
     "InputError": "qwbot_sim.errors",
     "QwbotError": "qwbot_sim.errors",
 }

@@ -118,7 +118,8 @@ class Transitions:
 
     def summed(self, amounts: Floats) -> Floats:
         """By pair."""
-        return np.bincount(self.pair, amounts, self.state_count * self.action_count)
+        sums = np.bincount(self.pair, amounts, self.state_count * self.action_count)
+        return sums.astype(np.float64, copy=False)
 
 
 def sweeps(model: Transitions, discount: float) -> Iterator[Floats]:
