@@ -5,8 +5,8 @@ The host also runs this file at the REPL of boards that it has not met, so it as
 
 import sys
 
-# WATCHDOG_CTRL. machine.WDT has no way to stop.
-_WATCHDOGS = (("RP2040", 0x40058000), ("RP2350", 0x400D8000))
+# The register that stops the watchdog, which machine.WDT cannot do.
+WATCHDOG_CONTROL = {"RP2040": 0x40058000, "RP2350": 0x400D8000}
 _WATCHDOG_ENABLE = 1 << 30
 
 
@@ -16,7 +16,7 @@ def machine_name() -> str:
 
 
 def stop_watchdog() -> None:
-    for chip, address in _WATCHDOGS:
+    for chip, address in WATCHDOG_CONTROL.items():
         if chip in machine_name():
             from machine import mem32
 

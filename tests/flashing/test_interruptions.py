@@ -1,5 +1,6 @@
 """Power cuts and pulled cables. QWBOT_CUTS=all tries every cut in place of a seeded sample."""
 
+import fcntl
 import os
 import random
 import re
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import pytest
+import serial
 
 from qwbot.flashing.bundle import board_files, build_bundle
 from qwbot.flashing.flash import flash
@@ -33,7 +35,7 @@ from tests.flashing.boards import (
 
 EVERY_CUT = os.environ.get("QWBOT_CUTS") == "all"
 FRAME_END = re.compile(rb"\x04|#\S{12}  \n|[0-9a-f]{8}\n")
-BOARDS_AT_ONCE = 4  # Flashing mostly waits.
+BOARDS_AT_ONCE = 6  # Flashing mostly waits.
 
 
 @contextmanager
@@ -113,8 +115,18 @@ def update(request, tmp_path_factory):
     return made
 
 
+def unlock_and_close(port, close=serial.Serial.close):
+    """A process that another thread is starting shares the port's lock for a moment."""
+    if port.is_open:
+        fcntl.flock(port.fd, fcntl.LOCK_UN)
+    close(port)
+
+
 def campaign(trial, cuts):
-    with ThreadPoolExecutor(BOARDS_AT_ONCE) as pool:
+    with (
+        patch.object(serial.Serial, "close", unlock_and_close),
+        ThreadPoolExecutor(BOARDS_AT_ONCE) as pool,
+    ):
         outcomes = Counter(pool.map(trial, cuts))
     print(f"\n{outcomes.total()} cuts: {dict(outcomes)}")
     return outcomes
