@@ -165,7 +165,7 @@ def loop(ticks, pwm, adc, dog, trigger, poll, byte):
         time.sleep_us(time.ticks_diff(due, time.ticks_us()))
     Pin(2, Pin.OUT, value=0)
     micropython.heap_unlock()
-poll = select.poll(); poll.register(sys.stdin, select.POLLIN); poll.ipoll(0)
+poll = select.poll(); poll.register(sys.stdin, select.POLLIN)
 Pin(21, Pin.IN).irq(lambda pin: time.ticks_us(), hard=True)
 loop(200, PWM(2), ADC(26), WDT(), Pin(18, Pin.OUT), poll, bytearray(1))
 print(counts[0])

@@ -1,7 +1,7 @@
 """The USB serial port as programs see it: standard input and output, and `select.poll`."""
 
 import io
-import select
+from select import POLLIN, POLLOUT
 
 import micropython
 
@@ -11,8 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_IOCTL_POLL = 3
-_EINVAL = 22
 _PIECE_BYTES = 4096
 _byte = bytearray(1)
 _piece = bytearray(_PIECE_BYTES)
@@ -66,45 +64,55 @@ class Stream(io.IOBase):
             at += count
         return at - start
 
-    def ioctl(self, request: int, wanted: int) -> int:
-        if request != _IOCTL_POLL:
-            return -_EINVAL
-        return wanted & (select.POLLOUT | (select.POLLIN if chip.received.any() else 0))
+
+stdin = Stream(True)
+stdout = Stream(True)
 
 
-stdio = Stream(True)
+class _Events(list):  # type: ignore[type-arg]
+    def __bool__(self) -> bool:
+        return True  # Like the iterator that it stands for, even when empty
 
 
 class Poll:
-    """The real poll object, made to wait in virtual time."""
+    """For the serial port alone. The unix port's own would sleep for a real millisecond."""
 
     def __init__(self) -> None:
-        self._poll: Any = select.poll()
-        self.register = self._poll.register
-        self.unregister = self._poll.unregister
-        self.modify = self._poll.modify
+        self._wanted: dict[Stream, int] = {}
+        self._prepare()
 
-    def _ready(self) -> bool:
-        for _ in self._poll.ipoll(0):
-            return True
-        return False
+    def register(self, stream: Stream, events: int = POLLIN | POLLOUT) -> None:
+        if not isinstance(stream, Stream):
+            raise OSError("stream operation not supported")
+        self._wanted[stream] = events
+        self._prepare()
 
-    def _wait(self, timeout_ms: "int | None") -> None:
+    modify = register
+
+    def unregister(self, stream: Stream) -> None:
+        self._wanted.pop(stream, None)
+        self._prepare()
+
+    def _prepare(self) -> None:
+        self._when_silent = self._matching(POLLOUT)
+        self._when_readable = self._matching(POLLIN | POLLOUT)
+
+    def _matching(self, ready: int) -> _Events:
+        return _Events((each, mask & ready) for each, mask in self._wanted.items() if mask & ready)
+
+    def _events(self) -> _Events:
+        return self._when_readable if chip.received.any() else self._when_silent
+
+    def ipoll(self, timeout_ms: "int | None" = -1, flags: int = 0) -> _Events:
         chip.spend()
-        if timeout_ms == 0:
-            return
         endless = timeout_ms is None or timeout_ms < 0
         until_us = chip.FOREVER_US if endless else chip.now_us + (timeout_ms or 0) * 1000
-        while chip.now_us < until_us and not self._ready():
+        while chip.now_us < until_us and not len(self._events()):
             chip.wait(until_us)
+        return self._events()
 
-    def poll(self, timeout_ms: "int | None" = -1) -> "Any":
-        self._wait(timeout_ms)
-        return self._poll.poll(0)
-
-    def ipoll(self, timeout_ms: "int | None" = -1, flags: int = 0) -> "Any":
-        self._wait(timeout_ms)
-        return self._poll.ipoll(0, flags)
+    def poll(self, timeout_ms: "int | None" = -1) -> "list[tuple[Stream, int]]":
+        return list(self.ipoll(timeout_ms))
 
 
 def kbd_intr(char: int) -> None:

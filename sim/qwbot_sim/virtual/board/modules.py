@@ -38,9 +38,9 @@ def _board_sys() -> _Module:
         sys,
         implementation=_Implementation(real.name, real.version, MACHINE, real._mpy),
         platform="rp2",
-        stdin=console.stdio,
-        stdout=console.stdio,
-        stderr=console.stdio,
+        stdin=console.stdin,
+        stdout=console.stdout,
+        stderr=console.stdout,
     )
 
 

@@ -4,7 +4,7 @@ import gc
 import os
 
 from . import chip, littlefs, modules, pins, repl, wire
-from .console import stdio
+from .console import stdout
 
 
 class _Flash(littlefs.BlockFile):
@@ -44,6 +44,6 @@ def main() -> None:
             _boot(disk)
             repl.serve()
         except SystemExit:
-            stdio.write("MPY: soft reboot\n")
+            stdout.write("MPY: soft reboot\n")
         pins.soft_reset()
         chip.tell(wire.ACTIVITY, wire.SOFT_RESET)
