@@ -1,10 +1,13 @@
 """A project, read from its folder and checked through."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from qwbot.calibration.effects import calibrated_model
+from qwbot.calibration.record import CALIBRATION_FILE, Calibration, parse_calibration
 from qwbot.project.blueprint import Blueprint, draw_blueprint, write_rewards
 from qwbot.project.schema import Settings
 from qwbot.runs import RECORD_FILE, ROBOT_FILE
@@ -29,6 +32,7 @@ class Project:
     settings: Settings
     model: RobotModel
     blueprint: Blueprint
+    calibration: Calibration | None = None
 
     @property
     def folder(self) -> Path:
@@ -41,7 +45,8 @@ class Project:
     @property
     def files(self) -> dict[str, str]:
         """By name, the texts that a run keeps so that it can be repeated."""
-        return {PROJECT_FILE: self.text, ROBOT_FILE: self.robot_text}
+        measured = {CALIBRATION_FILE: self.calibration.as_toml()} if self.calibration else {}
+        return {PROJECT_FILE: self.text, ROBOT_FILE: self.robot_text, **measured}
 
     def check_room(self) -> None:
         """Only drawing arenas shows whether everything fits into them."""
@@ -91,11 +96,28 @@ def project_path(given: Path | str) -> Path:
     return path
 
 
-def load_project(given: Path | str) -> Project:
+def _with_calibration(project: Project) -> Project:
+    path = project.path.with_name(CALIBRATION_FILE)
+    if not path.exists():
+        return project
+    calibration = parse_calibration(read_text(path), path)
+    if calibration.robot != project.profile.name:
+        raise InputError(
+            f'{path}: measured on "{calibration.robot}", but the project is for '
+            f'"{project.profile.name}". Calibrate again, or move the file away.'
+        )
+    if calibration.virtual:
+        logging.getLogger("qwbot").info("%s was measured on a virtual robot.", path)
+    model = calibrated_model(calibration, project.profile)
+    return replace(project, model=model, calibration=calibration)
+
+
+def load_project(given: Path | str, *, calibrated: bool = True) -> Project:
     """`given` is a folder that holds qwbot.toml, or that file."""
     path = project_path(given)
     # A run's copy of a project goes with that run's copy of the robot.
     in_run = path.with_name(RECORD_FILE).is_file()
-    return parse_project(
+    project = parse_project(
         read_text(path), path, read_text(path.with_name(ROBOT_FILE)) if in_run else None
     )
+    return _with_calibration(project) if calibrated else project

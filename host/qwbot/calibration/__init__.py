@@ -1,0 +1,1 @@
+"""Measuring one particular robot, and keeping the result."""

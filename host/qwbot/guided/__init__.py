@@ -1,0 +1,1 @@
+"""What the checks and measurements that need a pair of hands have in common."""

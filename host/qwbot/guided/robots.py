@@ -1,0 +1,91 @@
+"""Reaches the robot that is plugged in, or else starts a flashed virtual one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from qwbot.guided.operator import Operator, Person
+from qwbot.link import Link, connect
+from qwbot.ports import KNOWN_USB_IDS, find_port
+from qwbot.tables import Tables
+from qwbot.terminal import note
+from qwbot_sim.errors import InputError, QwbotError
+from qwbot_sim.profile import Profile, load_profile, shipped_robots
+
+if TYPE_CHECKING:
+    from qwbot_sim.virtual import VirtualRobot, World
+
+DEFAULT_ROBOT = "pico"
+_BOOT_PATIENCE_S = 30.0
+
+
+@dataclass(frozen=True)
+class Session:
+    link: Link
+    profile: Profile
+    operator: Operator
+    virtual: bool
+
+
+def board_port(port: str | None, profile: Profile | None = None) -> str | None:
+    """None if no port is named and no board is plugged in."""
+    try:
+        return find_port(port, {*KNOWN_USB_IDS, *(profile.board.usb_ids if profile else ())})
+    except InputError:  # Several are.
+        raise
+    except QwbotError:
+        note("No robot is plugged in, so this runs on a VIRTUAL robot.")
+        return None
+
+
+@contextmanager
+def flashed_virtual(
+    profile: Profile, tables: Tables | None = None, world: "World | None" = None
+) -> Iterator[tuple["VirtualRobot", Link]]:
+    from qwbot.flashing.bundle import board_files
+    from qwbot_sim.virtual import VirtualRobot
+
+    with VirtualRobot(profile, world=world) as robot:
+        robot.install(board_files(profile, tables.data if tables else None))
+        with connect(robot.port, _BOOT_PATIENCE_S) as link:
+            yield robot, link
+
+
+@contextmanager
+def link_to(port: str | None, profile: Profile, tables: Tables) -> Iterator[Link]:
+    """With no `port`, a virtual robot that holds `tables`. A board is left with its own."""
+    if port:
+        with connect(port) as link:
+            profile_of(link, profile)
+            yield link
+    else:
+        with flashed_virtual(profile, tables) as (_, link):
+            yield link
+
+
+def profile_of(link: Link, expected: Profile | None) -> Profile:
+    """The profile that the board was flashed with, which must be the `expected` one if any."""
+    name = link.info()["robot"]
+    if expected and expected.name != name:
+        raise InputError(
+            f'the board was flashed as "{name}", not as "{expected.name}". '
+            "Plug in the right robot, or run `qwbot flash` first."
+        )
+    if not expected and name not in shipped_robots():
+        raise InputError(f'the board was flashed as "{name}". Name the project that describes it.')
+    return expected or load_profile(name)
+
+
+@contextmanager
+def guided_session(port: str | None, profile: Profile | None, attended: bool) -> Iterator[Session]:
+    if found := board_port(port, profile):
+        with connect(found) as link:
+            yield Session(link, profile_of(link, profile), Person(attended), virtual=False)
+        return
+    from qwbot.guided.stage import Stagehand, stage_body
+
+    profile = profile or load_profile(DEFAULT_ROBOT)
+    body = stage_body(profile)
+    with flashed_virtual(profile, world=body) as (robot, link):
+        yield Session(link, profile, Stagehand(robot, body), virtual=True)

@@ -1,0 +1,1 @@
+"""Hardware in the loop: the board decides, and the simulator is its world."""

@@ -1,0 +1,51 @@
+"""The trainer's simulator, one tick at a time, for a robot whose decisions are made elsewhere."""
+
+import math
+from collections.abc import Sequence
+from copy import copy
+from random import Random
+
+from qwbot_firmware.core.arbiters import take_action
+from qwbot_firmware.core.values import DARKEST_LEFT, WINNER, WISH_LEFT, WISH_RIGHT
+from qwbot_sim.fleets import new_block
+from qwbot_sim.loading import Episode
+from qwbot_sim.wheeled import Convoy, WheeledWorld
+
+
+class TickWorld:
+    """It has no senses or reflexes of its own: the wheels do as they are told."""
+
+    def __init__(self, world: WheeledWorld, episode: Episode) -> None:
+        bare, program = copy(world), world.program
+        unused = ("steps", "cuts", "reflexes", "rewards", "weights")
+        bare.program = program._replace(ticks=1, **{n: getattr(program, n)[:0] for n in unused})
+        self._convoy = Convoy(bare, world.start([episode]), Random(0))
+        self._values = self._convoy.values[:, 0]
+        self._block = new_block(1, world.shape.behaviour_count)
+
+    def readings(self) -> list[int]:
+        return self._values[:DARKEST_LEFT].tolist()
+
+    def drive(self, left_pct: int, right_pct: int) -> None:
+        self._values[WISH_LEFT], self._values[WISH_RIGHT] = left_pct, right_pct
+        self._convoy.roll(None, self._block)
+
+    @property
+    def pose(self) -> tuple[float, float, float]:
+        x, y, cos, sin = (float(self._convoy.batch[name][0]) for name in ("x", "y", "cos", "sin"))
+        return x, y, math.atan2(sin, cos)
+
+
+def score_of(
+    world: WheeledWorld, episode: Episode, choices: Sequence[tuple[int, int]], steps: int
+) -> float:
+    """What the first `steps` of an episode score under these (winner, action) choices."""
+    convoy = Convoy(world, world.start([episode]), Random(0))
+    values, block, score = convoy.values[:, 0], new_block(1, world.shape.behaviour_count), 0.0
+    for step in range(steps):
+        if step < len(choices):  # Else the supervisor has ended the run, here as on the board.
+            values[WINNER] = choices[step][0]
+            take_action(world.image.actions, choices[step][1], values)
+        convoy.roll(None, block)
+        score += float(block.rewards[0, -1, 0])
+    return score

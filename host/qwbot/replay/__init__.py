@@ -1,0 +1,1 @@
+"""Deciding again from a log, and holding the log against training."""
