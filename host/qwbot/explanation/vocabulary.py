@@ -1,0 +1,60 @@
+"""The name of each slot, and its value as people would say it."""
+
+from bisect import bisect_right
+
+from qwbot.logs.trace import READING_NAMES
+from qwbot.project.signals import FLAG, LENGTH, LEVEL, NUMBER, SPEED, TIME, VOLTAGE, Kind
+from qwbot.tables import Labels, SenseLabel
+from qwbot_firmware.core.senses import VALUE_LIMIT
+from qwbot_firmware.core.values import NO_ECHO_MM, SONAR_FRONT, SONAR_LEFT, SONAR_RIGHT
+
+_MEASURES = {(kind.unit, kind.per_unit): kind for kind in (LENGTH, TIME, LEVEL, SPEED, VOLTAGE)}
+_SUFFIXES = {"mm": LENGTH, "ms": TIME, "mv": VOLTAGE}
+_DIRECTIONS = {SONAR_LEFT: "to the left", SONAR_FRONT: "ahead", SONAR_RIGHT: "to the right"}
+
+
+def bin_of(label: SenseLabel, value: int) -> int:
+    return bisect_right(label.edges, value)
+
+
+def kind_of(label: SenseLabel) -> Kind:
+    if not label.unit and label.edges and label.bins[0] != f"under {label.edges[0]:g}":
+        return Kind(states=tuple(label.bins), first=label.edges[0] - 1)
+    return _MEASURES.get((label.unit, label.scale), NUMBER)
+
+
+def _reading(column: str) -> tuple[str, Kind]:
+    name, _, suffix = column.removeprefix("sonar_").rpartition("_")
+    if suffix in _SUFFIXES:
+        return name, _SUFFIXES[suffix]
+    return column, FLAG if column.startswith("bump") else LEVEL
+
+
+class Vocabulary:
+    """Needs only an image's labels, so that a log can be explained without its project."""
+
+    def __init__(self, labels: Labels) -> None:
+        self.terms = dict(enumerate(map(_reading, READING_NAMES)))
+        for name, label in labels.senses.items():
+            self.terms.setdefault(label.slot, (name, kind_of(label)))
+
+    def name(self, slot: int) -> str:
+        return self.terms.get(slot, ("a sense",))[0]
+
+    def amount(self, slot: int, value: int) -> str:
+        kind = self.terms.get(slot, ("", NUMBER))[1]
+        if kind == LENGTH and value == NO_ECHO_MM:
+            return "no echo"
+        if kind == TIME and value == VALUE_LIMIT:
+            return "long ago"
+        return kind.show(value)
+
+    def fact(self, slot: int, value: int) -> str:
+        """As in "wall 12 cm ahead", "light_left 85%" or "not bumped"."""
+        name, kind = self.terms.get(slot, ("a sense", NUMBER))
+        amount = self.amount(slot, value)
+        if slot in _DIRECTIONS:
+            return f"{'' if value == NO_ECHO_MM else 'wall '}{amount} {_DIRECTIONS[slot]}"
+        if kind == FLAG:
+            return name if value else f"not {name}"
+        return f"{name} is {amount}" if kind.states else f"{name} {amount}"

@@ -1,0 +1,80 @@
+"""A run's test episodes, driven again and recorded as traces."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qwbot.evaluation.scorecard import arenas_name
+from qwbot.logs.trace import Trace
+from qwbot.report.scenery import arena_json
+from qwbot.runs import Run
+from qwbot_firmware.core import values as slots
+from qwbot_firmware.core.reflexes import guard
+from qwbot_sim.arenas import Arena
+from qwbot_sim.wheeled import Convoy, image_policy
+
+TEST_ARENAS = arenas_name(0)
+_UNSCORED_EPISODES = 64
+
+
+def _reflex(run: Run, values: list[int]) -> int:
+    guard(run.tables.image.reflexes, values)
+    return values[slots.REFLEX]
+
+
+def _trace(
+    run: Run, arena: Arena, values: NDArray[Any], poses: NDArray[Any], alive: NDArray[Any]
+) -> Trace:
+    """It ends where the supervisor stopped a stalled robot."""
+    values, poses = values[alive > 0], poses[alive > 0]
+    left_ms, right_ms = values[-1, [slots.STALL_LEFT, slots.STALL_RIGHT]]
+    return Trace(
+        run.tables,
+        "simulated",
+        np.arange(len(values)) * run.tables.image.period_ms / 1000,
+        values[:, : slots.READING_COUNT],
+        values[:, slots.WINNER],
+        values[:, slots.ACTION],
+        np.array([_reflex(run, row) for row in values[:, : slots.FIRST_SENSE].tolist()]),
+        prior_reflex=values[:, slots.REFLEX],
+        fault=None if alive.all() else "stall_left" if left_ms >= right_ms else "stall_right",
+        pose=np.column_stack([poses[:, :2], np.arctan2(poses[:, 3], poses[:, 2])]),
+        arena=arena_json(arena),
+    )
+
+
+def simulate(run: Run, indices: Sequence[int]) -> list[Trace]:
+    """The same episodes that the run was scored on."""
+    world = run.world()
+    episodes = [world.episode(TEST_ARENAS, index) for index in indices]
+    convoy = Convoy(world, world.start(episodes), Random(0))
+    windows = [
+        [part[..., : len(episodes)].copy() for part in (kept.values, kept.poses, block.alive[:-1])]
+        for block, kept in convoy.windows(image_policy(run.tables.image, world.shape))
+    ]
+    parts = [np.concatenate(part) for part in zip(*windows, strict=True)]
+    return [
+        _trace(run, episode.arena, *(part[..., lane] for part in parts))
+        for lane, episode in enumerate(episodes)
+    ]
+
+
+def episode_scores(run: Run) -> list[float]:
+    if "scorecard" in run.record:
+        return run.record["scorecard"]["scores"]
+    world = run.world()
+    policy = image_policy(run.tables.image, world.shape)
+    return world.scores(policy, TEST_ARENAS, _UNSCORED_EPISODES).tolist()
+
+
+def notable_episodes(scores: Sequence[float]) -> dict[str, int]:
+    ranked = sorted(range(len(scores)), key=scores.__getitem__)
+    return {"Typical": ranked[len(ranked) // 2], "Best": ranked[-1], "Worst": ranked[0]}
+
+
+def typical_episode(run: Run) -> Trace:
+    """The test episode with the median score."""
+    return simulate(run, [notable_episodes(episode_scores(run))["Typical"]])[0]
