@@ -1,6 +1,5 @@
 """Forage by hand: escape from tape and boxes, or pause on grey, or roam."""
 
-import math
 from typing import Any
 
 from qwbot.hand.parts import (
@@ -24,17 +23,18 @@ from qwbot_firmware.core import values as slots
 from qwbot_sim.engine.compiling import inlined, kernel
 
 KNOBS = {
-    "period_s": Knob(0.06, 0.02, 0.14),
+    "period_s": Knob(0.04, 0.02, 0.1),
     "black": Knob(690, 600, 780),
     "tape_back_s": Knob(0.15, -0.05, 0.4),
     "tape_spin_s": Knob(0.3, 0.05, 0.8),
-    "glance_spin_s": Knob(0.25, 0.05, 0.8),
+    "glance_spin_s": Knob(0.2, 0.02, 0.4),
     "swept_spin_s": Knob(0.5, 0.05, 1.0),
-    "spread_s": Knob(0.1, 0, 0.5),
-    "commit_s": Knob(0.8, 0, 4),
+    "spread_s": Knob(0.1, 0, 0.3),
+    "back_turn": Knob(0, 0, 1.5),
+    "commit_s": Knob(0.4, 0, 1.5),
     "front_mm": Knob(150, 40, 350),
     "box_spin_s": Knob(0.25, 0.02, 0.7),
-    "ahead_mm": Knob(300, 100, 500),
+    "ahead_mm": Knob(400, 250, 600),
     "ahead_turn": Knob(0.4, 0, 1.5),
     "ahead_s": Knob(0.3, 0, 0.8),
     "stall_ms": Knob(80, 10, 250),
@@ -42,11 +42,11 @@ KNOBS = {
     "stall_spin_s": Knob(0.5, 0.1, 1.0),
     "grey": Knob(330, 240, 420),
     "grey_s": Knob(0.05, 0, 0.2),
-    "pause_s": Knob(0.9, 0.6, 1.2),
-    "creep": Knob(0.05, 0, 0.2),
-    "sated_s": Knob(1.0, 0, 4),
-    "weave": Knob(0.05, 0, 0.5),
-    "weave_s": Knob(1.0, 0.4, 3),
+    "pause_s": Knob(0.9, 0.75, 1.1),
+    "sated_s": Knob(0.1, 0.01, 0.6),
+    "graze_turn": Knob(0.5, 0, 2),
+    "orbit_turn": Knob(0, -0.1, 0.15),
+    "orbit_spin_s": Knob(0, 0, 0.3),
 }
 MEMORY = ESCAPE_MEMORY | {"grey_s": 0.0, "pause_s": 0.0, "white_s": 9.0, "fed": 0.0, "heard_s": 9.0}
 
@@ -58,7 +58,7 @@ def watch_out(readings: Readings, knobs: Knobs, memory: Memory) -> None:
         memory.pause_s = 0.0
         if memory.spin_s <= 0:
             spin_s = knobs.tape_spin_s if min(left, right) > knobs.grey else knobs.glance_spin_s
-            spin_s += knobs.spread_s * dice(memory)
+            spin_s += knobs.spread_s * dice(memory) + knobs.orbit_spin_s * abs(memory.orbit)
             escape(
                 memory, RIGHT if left > right else LEFT, knobs.tape_back_s, spin_s, knobs.commit_s
             )
@@ -97,19 +97,20 @@ def decide(readings: Readings, knobs: Knobs, memory: Memory) -> Wheels:
     watch_out(readings, knobs, memory)
     if memory.spin_s > 0:
         memory.heard_s = knobs.ahead_s
-        return escaping(memory, knobs.period_s)
+        return escaping(memory, knobs.period_s, knobs.back_turn)
     if memory.pause_s > 0:
         memory.pause_s -= knobs.period_s
-        memory.free_s = 0.0
-        return knobs.creep, knobs.creep
+        return 0.0, 0.0
     look_for_grey(readings, knobs, memory)
     memory.free_s += knobs.period_s
     heard = readings[slots.SONAR_FRONT] < knobs.ahead_mm
     memory.heard_s = 0.0 if heard else memory.heard_s + knobs.period_s
     if memory.heard_s < knobs.ahead_s:
         return curve(knobs.ahead_turn * memory.side)
-    # Weaving sweeps the one sonar over boxes that the robot's sides would clip.
-    return curve(knobs.weave * math.cos(math.tau * memory.free_s / knobs.weave_s))
+    left, right = readings[slots.FLOOR_LEFT] > knobs.grey, readings[slots.FLOOR_RIGHT] > knobs.grey
+    if left != right and not memory.fed:  # Turn into a patch that it would only graze.
+        return curve(knobs.graze_turn * (LEFT if left else RIGHT))
+    return curve(knobs.orbit_turn * memory.orbit)
 
 
 @kernel

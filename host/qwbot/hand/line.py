@@ -19,7 +19,7 @@ from qwbot_firmware.core import values as slots
 from qwbot_sim.engine.compiling import inlined, kernel
 
 KNOBS = {
-    "period_s": Knob(0.03, 0.02, 0.08),
+    "period_s": Knob(0.02, 0.02, 0.06),
     "gain": Knob(0.5, 0.05, 1.5),
     "damping_s": Knob(0.03, 0, 0.15),
     "trim_per_s": Knob(0.3, 0, 3),
@@ -29,7 +29,7 @@ KNOBS = {
     "lost_turn_per_s": Knob(1.5, 0, 6),
     "search_s": Knob(1.5, 0.6, 3),
     "spiral_s": Knob(2, 0.5, 6),
-    "near_mm": Knob(130, 50, 350),
+    "near_mm": Knob(130, 90, 350),
     "near_s": Knob(0.07, 0, 0.3),
     "far_mm": Knob(280, 100, 480),
     "far_s": Knob(0.2, 0, 0.6),

@@ -72,16 +72,25 @@ def escape(memory: Memory, side: float, back_s: float, spin_s: float, commit_s: 
     """Back off, then spin. Soon after another escape it turns the same way, to leave corners."""
     if memory.free_s > commit_s:
         memory.side = side
+        memory.orbit += 0.3 * (side - memory.orbit)  # Near 1 or -1, it is going round and round.
     memory.back_s, memory.spin_s, memory.free_s = back_s, spin_s, 0.0
 
 
 @inlined
-def escaping(memory: Memory, seconds: float) -> Wheels:
+def escaping(memory: Memory, seconds: float, back_turn: float) -> Wheels:
     if memory.back_s > 0:
         memory.back_s -= seconds
-        return -1.0, -1.0
+        left, right = curve(-memory.side * back_turn)
+        return -left, -right
     memory.spin_s -= seconds
     return curve(2 * memory.side)
 
 
-ESCAPE_MEMORY = {"side": LEFT, "back_s": 0.0, "spin_s": 0.0, "free_s": 9.0, "dice": 0.0}
+ESCAPE_MEMORY = {
+    "side": LEFT,
+    "back_s": 0.0,
+    "spin_s": 0.0,
+    "free_s": 9.0,
+    "orbit": 0.0,
+    "dice": 0.0,
+}

@@ -15,7 +15,6 @@ from qwbot.hand.parts import (
     Setup,
     Wheels,
     curve,
-    dice,
     escape,
     escaping,
     wish,
@@ -24,38 +23,34 @@ from qwbot_firmware.core import values as slots
 from qwbot_sim.engine.compiling import inlined, kernel
 
 KNOBS = {
-    "period_s": Knob(0.06, 0.02, 0.14),
+    "period_s": Knob(0.04, 0.02, 0.1),
     "front_mm": Knob(110, 40, 250),
     "flank_mm": Knob(70, 20, 160),
-    "wall_spin_s": Knob(0.2, 0, 0.6),
+    "wall_spin_s": Knob(0.05, 0.01, 0.3),
     "shy_mm": Knob(220, 80, 500),
     "shy_turn": Knob(0.8, 0, 2.5),
     "ahead_mm": Knob(300, 100, 700),
     "ahead_turn": Knob(0.8, 0, 2.5),
     "echo_fade_mmps": Knob(600, 0, 2000),
-    "bump_back_s": Knob(0.05, -0.1, 0.3),
+    "bump_back_s": Knob(0.05, 0, 0.3),
     "bump_spin_s": Knob(0.3, 0.05, 0.8),
-    "tape_back_s": Knob(0.1, -0.1, 0.3),
-    "tape_spin_s": Knob(0.2, 0, 0.6),
-    "spread_s": Knob(0.1, 0, 0.5),
+    "tape_spin_s": Knob(0.1, 0.01, 0.4),
     "commit_s": Knob(0.5, 0, 2),
-    "set_off_s": Knob(36, 30, 42),
+    "set_off_s": Knob(30, 22, 40),
+    "linger_s": Knob(6, 0, 14),
     "lamp_gain": Knob(3, 0.5, 8),
     "lamp_turn": Knob(1.5, 0.4, 2),
     "lamp_shyness": Knob(0.7, 0, 1.5),
     "lamp_commit_s": Knob(2.5, 0, 6),
-    "detour_s": Knob(0.7, 0, 2),
     "detour_turn": Knob(0.5, 0.1, 1.5),
-    "detour_arc_s": Knob(1.5, 0, 4),
-    "glow": Knob(885, 860, 910),
+    "detour_s": Knob(1, 0, 3),
+    "glow": Knob(895, 880, 912),
     "glow_s": Knob(1.1, 0.3, 2.5),
-    "glare": Knob(925, 900, 945),
+    "glare": Knob(935, 915, 955),
 }
-MEMORY = ESCAPE_MEMORY | dict.fromkeys(
-    ("awake_s", "glow_s", "left_mm", "front_mm", "right_mm"), 0.0
-)
+MEMORY = ESCAPE_MEMORY | dict.fromkeys(("awake_s", "glow_s", "light"), 0.0)
 MEMORY |= dict.fromkeys(("left_mm", "front_mm", "right_mm"), slots.NO_ECHO_MM)
-_EARLY_S = 10  # If the rest has not come by then, the project keeps other hours.
+_EARLY_S = 20  # If the rest has not come by then, the project keeps other hours.
 
 
 @inlined
@@ -80,8 +75,7 @@ def watch_out(readings: Readings, knobs: Knobs, memory: Memory, commit_s: float)
             return
         if abs(tape_left - tape_right) > 300:
             side = RIGHT if tape_left > tape_right else LEFT
-        spin_s = knobs.tape_spin_s + knobs.spread_s * dice(memory)
-        escape(memory, side, knobs.tape_back_s, spin_s, commit_s)
+        escape(memory, side, 0.0, knobs.tape_spin_s, commit_s)
     elif memory.spin_s > 0:
         return
     elif bump_left or bump_right or stalled:
@@ -89,8 +83,7 @@ def watch_out(readings: Readings, knobs: Knobs, memory: Memory, commit_s: float)
             side = RIGHT if bump_left else LEFT
         escape(memory, side, knobs.bump_back_s, knobs.bump_spin_s, knobs.commit_s)
     elif readings[slots.SONAR_FRONT] < knobs.front_mm or flank_mm < knobs.flank_mm:
-        spin_s = knobs.wall_spin_s + knobs.spread_s * dice(memory)
-        escape(memory, side, 0.0, spin_s, knobs.commit_s)
+        escape(memory, side, 0.0, knobs.wall_spin_s, knobs.commit_s)
 
 
 @inlined
@@ -105,23 +98,30 @@ def shy_turn(knobs: Knobs, memory: Memory) -> float:
 
 @inlined
 def lamp_turn(readings: Readings, knobs: Knobs, memory: Memory) -> float:
-    """After an escape it goes straight and then bends gently, to get round the obstacle."""
-    if memory.free_s < knobs.detour_s:
-        return 0.0
+    """After an escape it bends only gently, to get round the obstacle."""
     left, right = readings[slots.LIGHT_LEFT] + 1, readings[slots.LIGHT_RIGHT] + 1
     # The ratio of the two resistances, which does not shrink as the dividers saturate.
     contrast = math.log(left * (1002 - right) / (right * (1002 - left)))
-    rounding = memory.free_s < knobs.detour_s + knobs.detour_arc_s
+    rounding = memory.free_s < knobs.detour_s
     most = knobs.detour_turn if rounding else knobs.lamp_turn
     return float(min(most, max(-most, knobs.lamp_gain * contrast)))
 
 
 @inlined
+def is_time_to_go(light: int, knobs: Knobs, memory: Memory, rest_time: bool) -> bool:
+    """It sets off ahead of the rest, and the later the brighter the lamp has lately been."""
+    memory.awake_s = 0.0 if rest_time else memory.awake_s + knobs.period_s
+    memory.light = max(light, memory.light - 30 * knobs.period_s)
+    nearness = max(0.0, (memory.light - 650) / 250)
+    early_s = memory.awake_s - knobs.set_off_s
+    return bool(rest_time or knobs.linger_s * nearness < early_s < _EARLY_S)
+
+
+@inlined
 def decide(readings: Readings, knobs: Knobs, memory: Memory, rest_time: bool) -> Wheels:
     listen(readings, knobs, memory)
-    memory.awake_s = 0.0 if rest_time else memory.awake_s + knobs.period_s
-    homing = rest_time or 0 < memory.awake_s - knobs.set_off_s < _EARLY_S
     light = max(readings[slots.LIGHT_LEFT], readings[slots.LIGHT_RIGHT])
+    homing = is_time_to_go(light, knobs, memory, rest_time)
     if not homing:
         memory.glow_s = 0.0
     elif memory.glow_s > knobs.glow_s or light > knobs.glare:
@@ -129,7 +129,7 @@ def decide(readings: Readings, knobs: Knobs, memory: Memory, rest_time: bool) ->
         return 0.0, 0.0
     watch_out(readings, knobs, memory, knobs.lamp_commit_s if homing else knobs.commit_s)
     if memory.spin_s > 0:
-        return escaping(memory, knobs.period_s)
+        return escaping(memory, knobs.period_s, 0.0)
     memory.free_s += knobs.period_s
     if not homing:
         return curve(shy_turn(knobs, memory))

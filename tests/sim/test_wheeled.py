@@ -1,0 +1,128 @@
+"""Whole episodes: their variety, their timing, and their agreement with the firmware."""
+
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+import shapely
+from pytest import approx
+
+from qwbot.tasks import task_project
+from qwbot_firmware.core import values as slots
+from qwbot_firmware.core.brain import Brain
+from qwbot_firmware.core.image import Image
+from qwbot_sim.arenas import draw_arena
+from qwbot_sim.errors import InputError
+from qwbot_sim.rooms import ROOMS, Room
+from qwbot_sim.traits import RANGES, STRESS
+from qwbot_sim.wheeled import image_policy
+from tests.sim.rigs import recorded, scripted
+
+TASKS = [("patrol", "pico"), ("forage", "xrp"), ("line", "xrp-beta"), ("line", "pico")]
+
+
+def randomly_driven(project, rule=0):
+    rng, blueprint = np.random.default_rng(0), project.blueprint
+    rows = sum(blueprint.row_counts)
+    losses = rng.integers(0, 6, (rows, len(blueprint.labels.actions)), np.uint8)
+    losses -= losses.min(axis=1, keepdims=True)
+    image = Image(
+        blueprint.pack(rng.integers(-3, 3, rows, np.int16).tobytes(), losses.tobytes(), rule)
+    )
+    world = project.world(image)
+    return world, image_policy(image, world.shape)
+
+
+@pytest.mark.parametrize(("task", "robot"), TASKS)
+def test_the_batch_decides_as_the_firmware_does(task, robot):
+    world, policy = randomly_driven(task_project(task, robot))
+    values = recorded(world, policy).values
+    assert len(np.unique(values[:, slots.WINNER])) == world.shape.behaviour_count
+    for lane in (0, 17, 63):
+        brain = Brain(world.image)
+        for seen in values[:, : len(brain.values), lane].tolist():
+            brain.values[: slots.READING_COUNT] = seen[: slots.READING_COUNT]
+            brain.decide()
+            assert brain.values[: slots.REFLEX] == seen[: slots.REFLEX]
+            assert brain.values[slots.ALWAYS :] == seen[slots.ALWAYS :]
+
+
+def test_an_episode_depends_on_its_name_alone():
+    def poses(name, episodes):
+        world, policy = randomly_driven(task_project("patrol"))
+        return recorded(world, policy, name, episodes).poses[..., :3]
+
+    assert np.array_equal(poses("a", 3), poses("a", 64))
+    assert not np.isclose(poses("a", 3)[0], poses("b", 3)[0]).any()
+
+
+def test_stress_widens_each_range_by_half_but_not_below_zero():
+    model = task_project("patrol").model
+    for name, (low, high) in model.ranges().items():
+        middle, reach = (low + high) / 2, 0.75 * (high - low)
+        lowest = middle - reach if low < 0 else max(0, middle - reach)
+        assert model.ranges(STRESS)[name] == approx((lowest, middle + reach))
+
+
+def test_stressed_episodes_draw_from_the_wider_ranges():
+    project, (low, high) = task_project("line"), RANGES["lag_s"]
+    for widening, share_outside in ((1, 0), (STRESS, 1 / 3)):
+        world = project.world(widening=widening)
+        lags_s = np.array([world.episode("test", n).traits["lag_s"] for n in range(200)])
+        assert np.mean((lags_s < low) | (lags_s > high)) == approx(share_outside, rel=0.3)
+
+
+@pytest.mark.parametrize(("task", "robot", "ticks"), [("patrol", "pico", 9), ("forage", "xrp", 3)])
+def test_a_sonar_reading_is_stale_until_its_next_turn(task, robot, ticks):
+    world = replace(task_project(task, robot).with_period(0.02).world(), episode_s=2)
+    front_mm = recorded(world, scripted(lambda _: (50, -50))()).values[:, slots.SONAR_FRONT]
+    fresh = np.flatnonzero(np.diff(front_mm, axis=0).any(axis=1))
+    assert set(np.diff(fresh)) == {ticks}
+
+
+def test_thin_tape_crossed_between_decisions_is_latched():
+    world = replace(task_project("line").with_period(0.4).world(), episode_s=4)
+    across = {"through": [["0.6 m", "0.1 m"], ["0.6 m", "3.9 m"]]}
+    world.room = Room.model_validate(
+        {"width": "4 m", "depth": "4 m", "course": across, "start_at": ["1 m", "2 m"]}
+    )
+    record = recorded(world, scripted(lambda _: (100, 100))())
+    crossed = record.poses[-1, 0] < 0.5
+    now, latched = (
+        (record.values[:, slot, crossed] > 700) for slot in (slots.FLOOR_LEFT, slots.DARKEST_LEFT)
+    )
+    assert crossed.sum() > 10
+    assert now.any(axis=0).mean() < 0.5
+    assert set(latched.sum(axis=0)) <= {1, 2}
+
+
+def test_the_edge_reflex_acts_between_decisions():
+    world = replace(task_project("forage").with_period(1.0).world(), episode_s=10)
+    record = recorded(world, scripted(lambda _: (60, 60))())
+    assert (record.values[:, slots.REFLEX] == 0).any(axis=0).mean() > 0.3
+    assert record.poses[:, :2].min() > 0.45
+
+
+@pytest.mark.parametrize("room", ROOMS.values(), ids=ROOMS)
+def test_the_robot_starts_in_the_open(room):
+    for seed in range(100):
+        arena = draw_arena(room, 0.11, Random(seed))
+        start = shapely.Point(arena.start[:2])
+        room_walls, *boxes = shapely.polygons(arena.walls[:, :2].reshape(-1, 4, 2))
+        assert room_walls.buffer(-0.11 - arena.border_m).contains(start)
+        assert shapely.distance(boxes, start).min() > 0.11
+        line = arena.tape[: arena.line_pieces, :2]
+        assert not len(line) or shapely.LinearRing(line).is_simple
+
+
+@pytest.mark.parametrize(
+    ("room", "cause"),
+    [
+        ({"width": "1 m", "depth": "1 m", "boxes": 30}, "no space is left"),
+        ({"boxes": 100}, "pieces of wall"),
+    ],
+)
+def test_an_impossible_room_is_refused(room, cause):
+    with pytest.raises(InputError, match=cause):
+        draw_arena(Room.model_validate(room), 0.11, Random(0))
