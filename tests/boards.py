@@ -1,34 +1,21 @@
 """Puts the firmware on a virtual robot without going through the flasher."""
 
-import hashlib
-import json
-from pathlib import Path
-
-import qwbot_firmware
-from qwbot.board_config import board_config
+from qwbot.flashing.bundle import board_files, build_bundle
 from qwbot.link import connect
 
-FIRMWARE = Path(qwbot_firmware.__file__).parent
-SLOT = "0123456789ab"
 PATIENCE_S = 30
 
 
 def boot(robot, tables=None, patch="", rewrite=bytes):
     """`patch` runs on the board before the firmware starts. `rewrite` may alter each source."""
-    digest = hashlib.sha256(tables).hexdigest() if tables else ""
-    release = {"firmware": SLOT, "tables": digest}
     files = {
-        f"qwbot/{SLOT}/qwbot_firmware/{path.relative_to(FIRMWARE).as_posix()}": rewrite(path.read_bytes())
-        for path in FIRMWARE.rglob("*.py")
+        path.lstrip("/"): rewrite(data) if "/qwbot_firmware/" in path else data
+        for path, data in board_files(robot.profile, tables).items()
     }
-    files[f"qwbot/{SLOT}/config.json"] = json.dumps(board_config(robot.profile))
-    files["qwbot/state.json"] = json.dumps({"current": release, "previous": release})
-    files["main.py"] = (FIRMWARE / "loader.py").read_text(encoding="utf-8")
     if patch:
-        prelude = f"import sys\nsys.path.insert(0, '/qwbot/{SLOT}')\n{patch}\n"
-        files["main.py"] = prelude + files["main.py"]
-    if tables:
-        files[f"qwbot/{digest}.qwt"] = tables
+        slot = build_bundle(robot.profile).slot
+        prelude = f"import sys\nsys.path.insert(0, '/qwbot/{slot}')\n{patch}\n"
+        files["main.py"] = prelude.encode() + files["main.py"]
     robot.install(files)
     robot.run_for(0.4)
     return robot

@@ -61,8 +61,6 @@ class Loop:
         except Exception as error:
             robot.crash(error)
         robot.led.show(robot.supervisor.state, robot.supervisor.fault)
-        if robot.resting:
-            robot.save_black_box()
         # To keep ticks short the host waits out one that decides, but never two in a row.
         self._served = not (decided and self._served)
         if self._served:
@@ -70,6 +68,8 @@ class Loop:
 
     def _serve(self, wait_ms: int) -> None:
         try:
+            if self._robot.resting:
+                self._robot.save_black_box()
             self._server.serve(max(wait_ms, 0))
         except Exception as error:
             self._robot.crash(error)

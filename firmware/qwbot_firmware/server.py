@@ -62,7 +62,6 @@ class Server:
 
     def _run(self, command: int) -> None:
         port = self._port
-        self._robot.save_black_box()
         try:
             result = self._commands.run(command, port.request[1], port.body)
             self._answer(DONE, pack_body(result) if result else b"")

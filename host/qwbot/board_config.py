@@ -8,7 +8,9 @@ from qwbot_firmware.core import values
 from qwbot_firmware.core.calibration import TRIM_COUNT
 from qwbot_firmware.core.trims import UNIT_GAIN
 from qwbot_firmware.core.values import FULL_SCALE
+from qwbot_firmware.halt import WATCHDOG_CONTROL
 from qwbot_sim.profile import Motor, Profile
+from qwbot_sim.profile_checks import CHIPS
 
 SONAR_SLOTS = {"left": values.SONAR_LEFT, "front": values.SONAR_FRONT, "right": values.SONAR_RIGHT}
 FLOOR_SLOTS = {
@@ -18,7 +20,6 @@ FLOOR_SLOTS = {
 }
 SIDES = {"left": 0, "right": 1}
 
-_WATCHDOG_CONTROL = {"rp2040": 0x40058000, "rp2350a": 0x400D8000, "rp2350b": 0x400D8000}
 _ADC_MV = 3300
 _FIRST_FLOOR_TRIM = 2
 _FIRST_LIGHT_TRIM = 5
@@ -33,7 +34,7 @@ def board_config(profile: Profile) -> dict[str, Any]:
     motor_trim = [round(motors.dead_band * FULL_SCALE), UNIT_GAIN]
     config = {
         "robot": profile.name,
-        "watchdog": _WATCHDOG_CONTROL[profile.board.chip],
+        "watchdog": WATCHDOG_CONTROL[CHIPS[profile.board.chip].family],
         "button_pin": profile.board.button_pin,
         "led_pin": profile.board.led_pin,
         "driver": motors.driver,

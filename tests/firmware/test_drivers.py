@@ -3,13 +3,13 @@
 import itertools
 
 import pytest
-from tests.boards import boot, start_by_button
-from tests.samples import wanderer
 
 from qwbot import tether
 from qwbot.link import connect
 from qwbot_firmware.core import values
 from qwbot_firmware.core.trims import UNIT_GAIN
+from tests.boards import boot, start_by_button
+from tests.samples import wanderer
 
 
 def pins_during_pulse(robot, link, duty, pins):

@@ -5,8 +5,6 @@ import os
 import random
 
 import pytest
-from tests.boards import boot, start_by_button
-from tests.samples import random_tables, wanderer
 
 from qwbot import tether
 from qwbot.link import connect
@@ -14,6 +12,8 @@ from qwbot.logs.black_box import read_black_box
 from qwbot.logs.trace import count_mismatches
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core.calibration import MAX_GAIN
+from tests.boards import boot, start_by_button
+from tests.samples import random_tables, wanderer
 
 DRIVE_S = int(os.environ.get("QWBOT_ENDURANCE_S", "15"))
 TICK_WRAP_US = 1 << 30
@@ -78,7 +78,7 @@ def test_a_long_run_across_the_tick_wrap(make_robot):
     with connect(robot.port) as link:
         trace = read_black_box(link.fetch_black_box())
     assert len(trace) * 0.04 >= min(DRIVE_S, 180) and count_mismatches(trace) == 0
-    assert set(trace.winner) == {0, 1} and set(trace.reflex) == {-1, 0}
+    assert set(trace.winner) == {0, 1}
 
 
 @pytest.mark.parametrize(

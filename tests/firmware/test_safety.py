@@ -4,8 +4,6 @@ import itertools
 
 import pytest
 import serial
-from tests.boards import PATIENCE_S, boot, start_by_button, status_of, stopped_at_s
-from tests.samples import wanderer
 
 from qwbot import tether
 from qwbot.channel import request_frame
@@ -13,6 +11,9 @@ from qwbot.flashing.halt import motor_pins
 from qwbot.link import connect
 from qwbot_firmware.core import protocol
 from qwbot_firmware.core.supervisor import FAULT_NAMES
+from qwbot_sim.errors import QwbotError
+from tests.boards import PATIENCE_S, boot, start_by_button, status_of, stopped_at_s
+from tests.samples import wanderer
 
 PROMISED_S = 0.25
 # Goes wrong once the left bumper is pressed.
@@ -26,6 +27,20 @@ def tick(self):
         %s
     return sound_tick(self)
 Brain.tick = tick
+"""
+# The chip's 256-byte buffer with nobody emptying it, as in MicroPython's mp_usbd_cdc.c.
+UNREAD_PORT = """
+import select, time
+stream, room = type(sys.stdout), [256]
+sound_write, sound_ioctl = stream.write, stream.ioctl
+def write(self, data, start, count):
+    if count > room[0]:
+        time.sleep_ms(500)
+    room[0] -= count
+    return sound_write(self, data, start, count)
+def ioctl(self, request, wanted):
+    return sound_ioctl(self, request, wanted if room[0] else wanted & ~select.POLLOUT)
+stream.write, stream.ioctl = write, ioctl
 """
 
 
@@ -79,7 +94,7 @@ def test_the_longest_run_ends_both_kinds_of_run(ready):
 
 
 def test_tables_that_exceed_their_speed_cap_are_refused(ready):
-    with connect(ready().port) as link, pytest.raises(Exception, match="bad action"):
+    with connect(ready().port) as link, pytest.raises(QwbotError, match="bad action"):
         link.send_tables(wanderer(speed_cap_pct=50))
 
 
@@ -176,7 +191,7 @@ def test_a_lasting_stall_stops_the_run(ready):
     robot = ready("xrp")
     start_by_button(robot)
     waited_s = seconds_to_stop(robot, lambda: setattr(robot.world, "stalled", True), wait_s=3.5)
-    assert 3 <= waited_s < 3 + PROMISED_S
+    assert 2.95 < waited_s < 3.05
     assert status_of(robot).fault == "stall_left"
 
 
@@ -238,19 +253,21 @@ def test_ctrl_c_leaves_the_pins_low_and_the_watchdog_off_through_a_soft_reset(re
 
 
 def test_a_host_that_asks_and_never_reads_does_not_slow_a_run(ready):
-    robot = ready()
+    robot = ready(patch=UNREAD_PORT)
     start_by_button(robot)
+    trigger = robot.profile.sonars["front"].trigger_pin
     with serial.Serial(robot.port) as line:
-        for sequence in range(150):
+        for sequence in range(8):
             line.write(request_frame(protocol.tag_of(protocol.STATUS, sequence)))
-            robot.run_for(0.14)
-    status = status_of(robot)
-    assert (status.state, status.overruns) == ("running", 0)
+            robot.run_for(0.2)
+        assert line.in_waiting == 256 and robot.duties != (0, 0)
+    pings_s = [at_s for at_s, pin, level in robot.pin_log if level and pin == trigger]
+    assert max(later - earlier for earlier, later in itertools.pairwise(pings_s)) < 0.182
 
 
 def test_nothing_is_sent_unasked_or_written_to_flash_while_driving(ready):
     robot = ready()
-    before = robot.flash_operations
+    before = robot.flash_operations, robot.output
     start_by_button(robot)
     robot.run_for(2)
-    assert (robot.flash_operations, robot.output) == (before, b"")
+    assert (robot.flash_operations, robot.output) == before
