@@ -1,6 +1,6 @@
 """Reaches the robot that is plugged in, or else starts a flashed virtual one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -78,14 +78,22 @@ def profile_of(link: Link, expected: Profile | None) -> Profile:
 
 
 @contextmanager
+def staged_session(
+    profile: Profile, traits: Mapping[str, float] | None = None, seed: int = 0
+) -> Iterator[tuple["VirtualRobot", Session]]:
+    """A virtual robot with its own operator. `traits` pins some of its true values."""
+    from qwbot.guided.stage import Stagehand, stage_body
+
+    body = stage_body(profile, traits, seed)
+    with flashed_virtual(profile, world=body) as (robot, link):
+        yield robot, Session(link, profile, Stagehand(robot, body), virtual=True)
+
+
+@contextmanager
 def guided_session(port: str | None, profile: Profile | None, attended: bool) -> Iterator[Session]:
     if found := board_port(port, profile):
         with connect(found) as link:
             yield Session(link, profile_of(link, profile), Person(attended), virtual=False)
-        return
-    from qwbot.guided.stage import Stagehand, stage_body
-
-    profile = profile or load_profile(DEFAULT_ROBOT)
-    body = stage_body(profile)
-    with flashed_virtual(profile, world=body) as (robot, link):
-        yield Session(link, profile, Stagehand(robot, body), virtual=True)
+    else:
+        with staged_session(profile or load_profile(DEFAULT_ROBOT)) as (_, session):
+            yield session

@@ -1,0 +1,116 @@
+"""Where a calibration goes, and what is never lost."""
+
+import pytest
+
+from qwbot.calibration.effects import board_trims
+from qwbot.calibration.keeping import on_board
+from qwbot.calibration.record import parse_calibration
+from qwbot.link import connect
+from qwbot.project.loading import load_project
+from qwbot.tasks import start_project
+from qwbot_sim.errors import InputError
+from tests.floor.helpers import flashed, qwbot
+
+REAL = """# Measured in the hall
+format = 1
+robot = "xrp"
+
+[floor.sensors]
+left = { white = 0.4, black = 0.9 }
+right = { white = 0.6, black = 0.8 }
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return start_project(tmp_path / "rover", "forage").folder
+
+
+def write(folder, text=REAL):
+    (folder / "calibration.toml").write_text(text, encoding="utf-8", newline="")
+
+
+def shelved(folder):
+    return [path.read_text(encoding="utf-8") for path in sorted(folder.glob("calibrations/*"))]
+
+
+def test_a_projects_calibration_becomes_its_model_and_goes_into_its_runs(folder):
+    write(folder, "\ufeff" + REAL.replace("\n", "\r\n").replace("white", "White"))
+    project = load_project(folder)
+    assert project.model.ranges()["floor_white"] == pytest.approx((0.4825, 0.5175))
+    assert project.model.trims[2] == project.model.trims[4] == (500, round(1024 / 0.35))
+    assert board_trims(project.calibration, project.profile)[4] == (600, 5 * 1024)
+    assert parse_calibration(project.files["calibration.toml"], "") == project.calibration
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format = 1", "format = 2\nnovel = 1", "Update qwbot"),
+        ('"xrp"', '"pico"', 'measured on "pico"'),
+        ("0.8", "0.6", "floor.sensors.right: black must be"),
+        ("0.9", "nan", "floor.sensors.left.black"),
+    ],
+)
+def test_a_bad_calibration_is_named(folder, old, new, message):
+    write(folder, REAL.replace(old, new))
+    with pytest.raises(InputError, match=f"calibration.toml: .*{message}"):
+        load_project(folder)
+
+
+@pytest.mark.parametrize("text", [REAL, "damaged ["])
+def test_a_virtual_calibration_never_replaces_one_that_may_be_real(folder, text):
+    write(folder, text)
+    done = qwbot("calibrate", folder, "--only", "floor", "--json")
+    assert (done.status, done.json["virtual"], done.json["in_use"]) == (0, True, False)
+    assert (folder / "calibration.toml").read_text(encoding="utf-8") == text
+    assert "virtual = true" in shelved(folder)[0]
+
+
+def test_a_virtual_calibration_is_used_if_there_is_no_other_but_never_sent(folder, make_robot):
+    assert qwbot("calibrate", folder, "--only", "floor", "--json").json["in_use"]
+    assert load_project(folder).calibration.virtual
+    assert (
+        qwbot("calibrate", folder, "--send", "--port", flashed(make_robot, "xrp").port).status == 2
+    )
+
+
+def test_measuring_one_part_keeps_the_others_and_shelves_the_old_file(folder, make_robot):
+    write(folder)
+    robot = flashed(make_robot, "xrp")
+    done = qwbot("calibrate", folder, "--only", "wheels", "--port", robot.port, typed="\n")
+    calibration = load_project(folder).calibration
+    assert "IT WILL SPIN" in done.err
+    assert calibration.wheels.top_speed_mps == pytest.approx((0.28, 0.28), rel=0.02)
+    assert calibration.floor == parse_calibration(REAL, "").floor
+    assert shelved(folder) == [REAL]
+    robot.power_cycle()
+    with connect(robot.port) as link:
+        assert on_board(link) == calibration
+
+
+def test_send_and_fetch_carry_it_between_projects_and_lose_nothing(folder, make_robot, tmp_path):
+    port, other = flashed(make_robot, "xrp").port, start_project(tmp_path, "line").folder
+    assert qwbot("calibrate", other, "--fetch", "--port", port).status == 1
+    write(folder)
+    assert qwbot("calibrate", folder, "--send", "--port", port).status == 0
+    assert qwbot("calibrate", other, "--fetch", "--port", port).status == 0
+    assert load_project(other).calibration == load_project(folder).calibration
+    write(other, REAL.replace("0.4", "0.3"))
+    qwbot("calibrate", other, "--send", "--port", port)
+    assert "white = 0.4" in shelved(other)[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "typed"), [(["--json"], "\n" * 9), ([], "")], ids=["json", "closed"]
+)
+def test_with_nobody_there_nothing_moves_and_nothing_changes(folder, make_robot, options, typed):
+    robot = flashed(make_robot, "xrp")
+    done = qwbot("calibrate", folder, "--only=wheels", "--port", robot.port, *options, typed=typed)
+    assert done.status == 2
+    assert not robot.motor_log
+    assert [path.name for path in folder.iterdir()] == ["qwbot.toml"]
+
+
+def test_a_run_cannot_be_calibrated(run):
+    assert "Name its project" in qwbot("calibrate", run.folder).err
