@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from .halt import runs_qwbot
     from .storage import (
+        PARTIAL,
         ROOT,
         STATE_FORMAT,
         hash_of,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
         replace,
         swap_releases,
         tables_are_whole,
+        write,
         write_state,
     )
 
@@ -71,15 +73,15 @@ def sweep(wanted: str = "") -> None:
     for slot in _slots():
         if slot not in (wanted, state["current"]["firmware"], state["previous"]["firmware"]):
             _remove_tree(path_of(slot))
-    remove(path_of("upload"))
-    remove(path_of("partial"))
+    for path in (path_of("upload"), ROOT + PARTIAL, PARTIAL):
+        remove(path)
 
 
 def _copy_from_other_slot(path: str, digest: str, target: str) -> bool:
     for slot in _slots():
         source = path_of(slot + "/" + path)
         if hash_of(source) == digest:
-            replace(target, pieces_of(source))
+            write(target, pieces_of(source))
             return True
     return False
 
@@ -109,7 +111,7 @@ def unpack(slot: str, sizes: "list[tuple[str, int]]") -> None:
     with open(path_of("upload"), "rb") as file:
         stream = DeflateIO(file, ZLIB)
         for path, length in sizes:
-            replace(path_of(slot + "/" + path), _take(stream, length))
+            write(path_of(slot + "/" + path), _take(stream, length))
     remove(path_of("upload"))
 
 

@@ -21,6 +21,7 @@ ROOT = "/qwbot"
 STATE_FORMAT = 1
 CALIBRATION = "calibration"
 BLACK_BOX = "blackbox"
+PARTIAL = "/qwbot.partial"
 
 
 def path_of(name: str) -> str:
@@ -52,12 +53,17 @@ def hash_of(path: str) -> str:
     return hexlify(digest.digest()).decode()
 
 
+def write(path: str, pieces: "Iterable[bytes | bytearray | memoryview]") -> None:
+    with open(path, "wb") as file:
+        for piece in pieces:
+            file.write(piece)
+
+
 def replace(path: str, pieces: "Iterable[bytes | bytearray | memoryview]") -> None:
-    partial = path_of("partial")
+    # In the same folder: a power cut in a rename between folders can hide other files at boot.
+    partial = path.rsplit("/", 1)[0] + PARTIAL
     try:
-        with open(partial, "wb") as file:
-            for piece in pieces:
-                file.write(piece)
+        write(partial, pieces)
         os.rename(partial, path)
     finally:
         remove(partial)

@@ -136,7 +136,7 @@ def test_a_power_cut_leaves_a_whole_version_and_the_next_flash_succeeds(update):
     cuts = range(len(update.writes) + 1)  # The last comes after the last write.
     # The commit steps are among the last writes, so the sample leans on those.
     retried = cuts if EVERY_CUT else random.Random(0).sample(cuts[-40:], 3)
-    sample = {0, *retried, *cuts[:-40:-3]}
+    sample = {0, *retried, *cuts[-30:]}
 
     def trial(cut):
         with board_with(update.torn_disk(cut)) as robot:
