@@ -10,6 +10,7 @@ _EXPORTS = {
     "load_project": "qwbot.project.loading",
     "open_run": "qwbot.runs",
     "Steps": "qwbot.custom_rewards",
+    "compare": "qwbot.comparison.running",
     "plan": "qwbot.planner",
     "value_iteration": "qwbot.planner",
     "Transitions": "qwbot.planner",

@@ -127,12 +127,13 @@ def sweeps(model: Transitions, discount: float) -> Iterator[Floats]:
     totals = model.summed(model.weight)
     chance = model.weight / totals[model.pair]
     paid = np.where(totals > 0, model.summed(chance * model.reward), -math.inf)
+    ended = ~totals.reshape(model.state_count, -1).any(axis=1)
     values = np.zeros(model.state_count)
     while True:
         q = paid + discount * model.summed(chance * values[model.next_state])
         q = q.reshape(model.state_count, model.action_count)
         yield q
-        values = np.nan_to_num(q.max(axis=1), neginf=0)
+        values = np.where(ended, 0, np.maximum.reduce(q.T.copy()))  # Far faster than along rows
 
 
 def value_iteration(model: Transitions, discount: float, horizon: int | None = None) -> Floats:

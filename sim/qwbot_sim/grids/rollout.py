@@ -74,6 +74,15 @@ def start_all(layout: Layout, values: Array, luck: Array) -> None:
 
 
 @kernel
+def advance_all(layout: Layout, values: Array, luck: Array, actions: Array, rewards: Array) -> None:
+    for lane in range(LANES):
+        if layout.is_house:
+            house.advance(values, luck, lane, actions[lane], rewards)
+        else:
+            bunny.advance(values, luck, lane, actions[lane], rewards)
+
+
+@kernel
 def roll_grid(
     layout: Layout,
     values: Array,
@@ -93,9 +102,4 @@ def roll_grid(
             oversee(overseer, policy, drivers.luck, block, step)
         else:
             choose(policy, drivers, block, step, len(luck))
-        actions, rewards = block.action[step], block.rewards[step]
-        for lane in range(LANES):
-            if layout.is_house:
-                house.advance(values, luck, lane, actions[lane], rewards)
-            else:
-                bunny.advance(values, luck, lane, actions[lane], rewards)
+        advance_all(layout, values, luck, block.action[step], block.rewards[step])

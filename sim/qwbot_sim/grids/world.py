@@ -1,7 +1,7 @@
 """A grid world as a world to learn in, on the same decision core as the wheeled robot."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from itertools import accumulate
 from random import Random
@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 
 from qwbot_firmware.core.values import ALWAYS
 from qwbot_sim.engine.batch import LANES
-from qwbot_sim.engine.policy import Block, Policy
+from qwbot_sim.engine.policy import Array, Block, Policy
 from qwbot_sim.fleets import TableShape, new_block, new_drivers, new_luck
 from qwbot_sim.grids.house import HOUSE
-from qwbot_sim.grids.rollout import Layout, Overseer, roll_grid, start_all
+from qwbot_sim.grids.rollout import Layout, Overseer, advance_all, roll_grid, start_all
 from qwbot_sim.grids.rules import SLOT_COUNT, GridRules
+
+# From int32[sense, lane] readings to each lane's action.
+Steer = Callable[[Array], Array]
 
 _WINDOW_STEPS = 50  # Divides each world's episode
 
@@ -66,13 +69,36 @@ class GridWorld:
         self, policy: Policy, name: str, episodes: int, overseer: Overseer = _NO_OVERSEER
     ) -> NDArray[np.float64]:
         block = new_block(_WINDOW_STEPS, self.shape.behaviour_count)
-        totals = np.zeros((math.ceil(episodes / LANES), LANES))
-        for batch, total in enumerate(totals):
-            fleet = GridFleet(self, f"{name}/{batch}")
+
+        def earned(fleet: GridFleet) -> Iterator[Array]:
             while fleet.steps_left > 0:
                 fleet.roll(policy, block, overseer)
-                total += block.rewards[:, -1].sum(axis=0)
-        return totals.ravel()[:episodes] * self.rules.score_steps / self.episode_steps
+                yield block.rewards[:, -1].sum(axis=0)
+
+        return self._scores(earned, name, episodes)
+
+    def steered_scores(
+        self, new_steer: Callable[[], Steer], name: str, episodes: int
+    ) -> NDArray[np.float64]:
+        """As `scores`, for a controller written in NumPy. Each batch gets a new one."""
+        rewards = np.zeros((self.shape.behaviour_count + 1, LANES), np.float32)
+
+        def earned(fleet: GridFleet) -> Iterator[Array]:
+            steer = new_steer()
+            for _ in range(self.episode_steps):
+                actions = steer(fleet.values[: len(self.rules.senses)])
+                actions = np.arange(self.shape.action_count, dtype=np.int32)[actions]  # In range
+                advance_all(self.layout, fleet.values, fleet.luck, actions, rewards)
+                yield rewards[-1]
+
+        return self._scores(earned, name, episodes)
+
+    def _scores(
+        self, earned: Callable[["GridFleet"], Iterator[Array]], name: str, episodes: int
+    ) -> NDArray[np.float64]:
+        fleets = (GridFleet(self, f"{name}/{n}") for n in range(math.ceil(episodes / LANES)))
+        totals = np.hstack([sum(earned(fleet), np.zeros(LANES)) for fleet in fleets])
+        return totals[:episodes] * self.rules.score_steps / self.episode_steps
 
 
 class GridFleet:

@@ -1,0 +1,1 @@
+"""`compare`: every method on one world, with equal budgets and the same test episodes."""
