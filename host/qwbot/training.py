@@ -3,8 +3,9 @@
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -16,11 +17,12 @@ from qwbot import runs
 from qwbot.custom_rewards import CustomRewards, with_custom_rewards
 from qwbot.evaluation.scorecard import score_run
 from qwbot.learning.learned import Learned, quantise_losses, quantise_w
-from qwbot.learning.methods import METHODS
+from qwbot.learning.methods import METHODS, Method
 from qwbot.learning.session import Session
 from qwbot.project.loading import Project, load_project
 from qwbot.runs import Run
 from qwbot_sim.errors import InputError, QwbotError, unknown
+from qwbot_sim.wheeled import WheeledWorld
 
 REPORTED_ARENAS = 200
 
@@ -73,6 +75,15 @@ def _write_run(
     return run
 
 
+def _with_logs(method: str, logs: Sequence[Path | str], world: WheeledWorld) -> Method:
+    from qwbot.learning.counted import plan
+    from qwbot.learning.logged import logged_transitions
+
+    if METHODS[method] is not plan:
+        raise InputError(f'"{method}" cannot learn from logs. Add --method plan, or drop --log.')
+    return partial(plan, logged=logged_transitions(logs, world.image, world.shape))
+
+
 def train(
     project: Project | Path | str,
     *,
@@ -81,6 +92,7 @@ def train(
     method: str = "joint",
     threads: int | None = None,
     rewards: CustomRewards | None = None,
+    logs: Sequence[Path | str] = (),
     show: Callable[[str, float], None] = lambda stage, done: None,
 ) -> Run:
     """Train, score and save. Ctrl-C ends the training early and keeps the best tables so far."""
@@ -88,6 +100,7 @@ def train(
     if method not in METHODS:
         raise InputError(unknown("method", method, METHODS))
     world = with_custom_rewards(project.world(), project, rewards)
+    learn = _with_logs(method, logs, world) if logs else METHODS[method]
     if out:
         _refuse_to_overwrite(Path(out))
     (project.folder / runs.RUNS_FOLDER).mkdir(parents=True, exist_ok=True)
@@ -95,7 +108,7 @@ def train(
     started_s, interrupted = time.perf_counter(), False
     with Session(world, seed, project.settings.training.effort, threads, show) as session:
         try:
-            METHODS[method](session)
+            learn(session)
         except KeyboardInterrupt:
             interrupted = True
     if session.best is None:
@@ -106,6 +119,7 @@ def train(
         "method": method,
         "seed": seed,
         "custom_rewards": sorted(rewards or ()),
+        "logs": [Path(path).name for path in logs],
         "interrupted": interrupted,
         "steps": session.steps,
         "seconds": time.perf_counter() - started_s,

@@ -21,6 +21,9 @@ def train(
     threads: Annotated[
         int | None, typer.Option(min=1, help="Default: one a core, up to 4.")
     ] = None,
+    log: Annotated[
+        list[Path] | None, typer.Option(help="A robot's log for --method plan; repeat it for more.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn a project's tables in simulation. Ctrl-C keeps the best so far."""
@@ -32,7 +35,9 @@ def train(
     from qwbot.evaluation.text import describe
 
     with progress_bar() as show:
-        run = training.train(loaded, out=out, seed=seed, method=method, threads=threads, show=show)
+        run = training.train(
+            loaded, out=out, seed=seed, method=method, threads=threads, logs=log or (), show=show
+        )
     record, card = run.record, run.record["scorecard"]
     result = {"run": str(run.folder), "tables": str(run.tables_path)}
     result |= {key: record[key] for key in ("sha256", "steps", "seconds", "interrupted")}

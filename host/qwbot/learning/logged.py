@@ -13,7 +13,7 @@ from qwbot_firmware.core.arbiters import take_action
 from qwbot_firmware.core.brain import Brain
 from qwbot_firmware.core.image import Image
 from qwbot_firmware.core.senses import ASLEEP, row_of
-from qwbot_firmware.core.values import ACTION, READING_COUNT, WINNER, WISH_LEFT, WISH_RIGHT
+from qwbot_firmware.core.values import ACTION, READING_COUNT, WISH_LEFT, WISH_RIGHT
 from qwbot_sim.errors import InputError
 from qwbot_sim.fleets import TableShape
 
@@ -37,11 +37,10 @@ def _rows_seen(trace: Trace, image: Image) -> tuple[Indices, Indices]:
         before = values.copy()
         decide_again(brain, readings, int(trace.prior_reflex[index]))
         # What the robot really did, and not what this image would do, is what its senses recall.
-        for slot in (WINNER, ACTION, WISH_LEFT, WISH_RIGHT):
+        for slot in (ACTION, WISH_LEFT, WISH_RIGHT):
             values[slot] = before[slot]
         rows[index] = [row_of(first, image.cuts[n], values) for n, _, first in image.behaviours]
         awake_rows[index] = brain.rows
-        values[WINNER] = int(trace.winner[index])
         take_action(image.actions, int(trace.action[index]), values)
     return rows, awake_rows
 
