@@ -60,11 +60,12 @@ class Loop:
             decided = robot.tick()
         except Exception as error:
             robot.crash(error)
-        robot.led.show(robot.supervisor.state, robot.supervisor.fault)
         # To keep ticks short the host waits out one that decides, but never two in a row.
         self._served = not (decided and self._served)
         if self._served:
             self._serve(0)
+        # Last, so that the LED stays lit until the black box is saved.
+        robot.led.show(robot.supervisor.state, robot.supervisor.fault)
 
     def _serve(self, wait_ms: int) -> None:
         try:

@@ -26,13 +26,12 @@ EACH = int(os.environ.get("QWBOT_CAMPAIGN", "4000")) // 2
 CTRL_C = b"\x03"  # Rightly ends the firmware, and has a test of its own.
 JUDGE = """
 import sys
-from binascii import unhexlify
 from qwbot_firmware.core.blackbox import BlackBox
 from qwbot_firmware.core.brain import Brain
 from qwbot_firmware.core.image import Image, ImageError
-while line := sys.stdin.readline():
+while size := sys.stdin.buffer.read(4):
     try:
-        image = Image(unhexlify(line.strip()))
+        image = Image(sys.stdin.buffer.read(int.from_bytes(size, "little")))
     except ImageError:
         print("refused")
         continue
@@ -124,13 +123,12 @@ def with_altered_layout(rng, sound):
 def judge(images):
     done = subprocess.run(
         [find_micropython(), "-c", JUDGE],
-        input="".join(image.hex() + "\n" for image in images),
+        input=b"".join(len(image).to_bytes(4, "little") + image for image in images),
         env={"MICROPYPATH": str(Path(qwbot_firmware.__file__).parents[1])},
         capture_output=True,
-        encoding="utf-8",
     )
     assert done.returncode == 0, done.stdout[-500:] + done.stderr
-    verdicts = done.stdout.split()
+    verdicts = done.stdout.decode().split()
     assert len(verdicts) == len(images)
     return set(verdicts)
 
