@@ -40,6 +40,7 @@ class Server:
         port = self._port
         if tag == self._done_tag:  # Our reply was lost. The command must not run twice.
             port.repeat_reply()
+            self._robot.quiet_ticks = 0
             return
         port.drop_reply()
         self._done_tag = self._held = _NONE

@@ -31,16 +31,19 @@ Brain.tick = tick
 # The chip's 256-byte buffer with nobody emptying it, as in MicroPython's mp_usbd_cdc.c.
 UNREAD_PORT = """
 import select, time
-stream, room = type(sys.stdout), [256]
-sound_write, sound_ioctl = stream.write, stream.ioctl
+stream, poller, room, outputs = type(sys.stdout), select.poll, [256], []
+sound_write, sound_register, sound_ipoll = stream.write, poller.register, poller.ipoll
 def write(self, data, start, count):
     if count > room[0]:
         time.sleep_ms(500)
     room[0] -= count
     return sound_write(self, data, start, count)
-def ioctl(self, request, wanted):
-    return sound_ioctl(self, request, wanted if room[0] else wanted & ~select.POLLOUT)
-stream.write, stream.ioctl = write, ioctl
+def register(self, stream, events):
+    outputs.extend([self] if events == select.POLLOUT else [])
+    sound_register(self, stream, events)
+def ipoll(self, wait_ms):
+    return () if self in outputs and room[0] <= 0 else sound_ipoll(self, wait_ms)
+stream.write, poller.register, poller.ipoll = write, register, ipoll
 """
 
 

@@ -41,7 +41,7 @@ def test_status_names_the_tables_and_imports_nothing_heavy(robot):
     assert status["tables_sha256"] == Tables(wanderer()).sha256
     for command in ("status", "stop"):
         text = result_of(launch(robot, command, python=("-X", "importtime")))
-        assert "5.00 V" in text and "numpy" not in text and "pydantic" not in text
+        assert "5.00 V" in text and "numpy" not in text and "qwbot_sim.profile" not in text
 
 
 def test_drive_counts_board_seconds_and_keeps_a_log(robot, tmp_path):

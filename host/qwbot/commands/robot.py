@@ -97,16 +97,11 @@ def _describe(found: "Status") -> str:
 
 
 def _summarise(run: "Drive", asked_s: float, log: Path | None) -> str:
-    from qwbot.faults import explain_fault
+    from qwbot.logs.summary import describe_outcome
 
     trace = run.trace
     lines = [f"Drove {run.seconds:g} s: {len(trace)} decisions, {run.mismatches} mismatches."]
-    if len(trace):
-        behaviours = enumerate(trace.tables.labels.behaviours)
-        shares = (f"{each.name} {(trace.winner == index).mean():.0%}" for index, each in behaviours)
-        lines.append(f"Won: {', '.join(shares)}")
-    if trace.fault:
-        lines.append(f"Stopped by {explain_fault(trace.fault)}")
-    elif trace.tables.image.longest_run_s == run.seconds < asked_s:
+    lines += describe_outcome(trace)
+    if trace.tables.image.longest_run_s == run.seconds < asked_s:
         lines.append("That is the longest run that the project allows.")
     return "\n".join([*lines, f"Log: {log}"] if log else lines)
