@@ -1,0 +1,221 @@
+"""An emulated RP2040 that boots a real MicroPython image, wired to the virtual robot's circuit.
+
+with EmulatedRobot(load_profile("pico"), Path(os.environ["QWBOT_UF2"])) as robot:
+    ...  # robot.port is a serial port, and robot.now_s the chip's own clock
+"""
+
+import json
+import mmap
+import select
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from rp2040py.device.bootrom import BOOTROM_B1
+from rp2040py.device.load_flash import load_uf2
+from rp2040py.execute_batch import execute_batch
+from rp2040py.gpio_pin import FUNCTION_PWM, GPIOPinState
+from rp2040py.memory_map import FLASH_START_ADDRESS
+from rp2040py.simulator import Simulator
+from rp2040py.usb.cdc import USBCDC
+from rp2040py.utils.logging import ConsoleLogger, LogLevel
+
+from qwbot_sim.virtual import Bench
+from qwbot_sim.virtual.cable import Cable
+from qwbot_sim.virtual.circuit import Circuit
+from qwbot_sim.virtual.files import write_files
+
+STEP_US = 1000  # Also a USB frame
+# The circuit gives an encoder's edges after the step in which they fell, so all inputs run late.
+INPUT_DELAY_US = STEP_US + 100
+FIRST_ADC_PIN = 26
+PACKET_US = 60  # 64 bytes at USB's full speed
+FLASH_BYTES = 2 << 20
+# A busy chip is emulated at a tenth of its speed, so the command's time-outs run on its clock.
+ON_CHIP_TIME = """
+import mmap, os, struct, sys, time
+clock = mmap.mmap(os.open(sys.argv.pop(1), os.O_RDWR), 8)
+time.monotonic = lambda: struct.unpack_from("d", clock)[0]
+from qwbot.cli import main
+main()
+"""
+
+
+class SerialHost:
+    """The computer's end of USB.
+
+    The emulator's own answers every read with an empty packet 10 us later, and the interrupts
+    that follow take over half of the chip's time. A real host stays silent until it has data.
+    """
+
+    def __init__(self, usb, cable):
+        self._usb, self._cable = usb, cable
+        self._cdc = USBCDC(usb)
+        self._cdc.on_serial_data = self._to_host
+        self._cdc.on_device_connected = self._connected
+        self._control_read, usb.on_endpoint_read = usb.on_endpoint_read, self._read
+        self._wanted = None
+        self.connections = 0  # One for each boot
+        self.output = bytearray()
+
+    def _connected(self):
+        self.connections += 1
+
+    def _to_host(self, data):
+        self.output += data
+        self._cable.send(bytes(data), timeout_s=0.5)
+
+    def _read(self, endpoint, size):
+        if endpoint == 0:
+            self._control_read(endpoint, size)
+        else:
+            self._wanted = endpoint, size
+            self.deliver()
+
+    def deliver(self):
+        waiting = self._cable.waiting
+        if self._wanted and waiting:
+            (endpoint, size), self._wanted = self._wanted, None
+            self._usb.endpoint_read_done(endpoint, bytes(waiting[:size]), PACKET_US)
+            del waiting[:size]
+
+
+class EmulatedRobot:
+    """Runs in a thread until closed, idling in real time. `files` fill its disk."""
+
+    def __init__(self, profile, image, world=None, files=None):
+        self.profile, self.world = profile, world or Bench(profile)
+        self.circuit = Circuit(profile, self.world)
+        self.circuit.watched = -1
+        self._folder = tempfile.TemporaryDirectory(prefix="qwbot-")
+        folder = Path(self._folder.name)
+        self._clock_path = folder / "clock"
+        self._clock_path.write_bytes(bytes(8))
+        with self._clock_path.open("r+b") as file:
+            self._shared_clock = memoryview(mmap.mmap(file.fileno(), 8)).cast("d")
+        self._cable = Cable(folder / "port")
+        self._cable.plug_in()
+        self.port = str(self._cable.port)
+
+        self._simulator = Simulator()
+        self.chip = self._simulator.rp2040
+        self.chip.logger = ConsoleLogger(LogLevel.ERROR)
+        self.chip.load_bootrom(BOOTROM_B1)
+        load_uf2(image, self.chip)
+        if files:
+            self._fill_disk(folder / "disk", files)
+        self.chip.core.pc = FLASH_START_ADDRESS
+        self.serial = SerialHost(self.chip.usb_ctrl, self._cable)
+        self._wire()
+        self._simulator.stopped = False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+        self.wait_until(lambda: self.serial.connections, within_s=10)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._simulator.stop()
+        self._thread.join()
+        self._cable.unplug()
+        self._folder.cleanup()
+
+    def _fill_disk(self, path, files):
+        size = self.profile.board.storage_kib * 1024
+        path.write_bytes(b"\xff" * size)
+        write_files(path, files)
+        self.chip.flash[FLASH_BYTES - size : FLASH_BYTES] = path.read_bytes()
+
+    def _wire(self):
+        motors, clock = self.profile.motors, self.chip.clock
+        self._motor_pins = [*motors.left.pins, *motors.right.pins]
+        self._motor_pins += [] if motors.sleep_pin is None else [motors.sleep_pin]
+        for sonar in self.profile.sonars.values():
+            pin = sonar.trigger_pin
+            self.chip.gpio[pin].add_listener(lambda *_, pin=pin: self._pass_on(pin))
+        self._step_alarm = clock.create_alarm(self._step)
+        self._edge_alarm = clock.create_alarm(self._apply_edges)
+        self._step()
+
+    def _run(self):
+        while not self._simulator.stopped:
+            start_s, real_start_s = self.now_s, time.monotonic()
+            self._cable.receive()
+            self.serial.deliver()
+            execute_batch(self._simulator, 1)
+            self._shared_clock[0] = self.now_s
+            ahead_s = self.now_s - start_s - (time.monotonic() - real_start_s)
+            if ahead_s > 0 and not self._cable.waiting:
+                select.select([self._cable.terminal] * self._cable.is_open, [], [], ahead_s)
+
+    def qwbot(self, *arguments):
+        """Run a command on this robot's port, and return its JSON."""
+        command = [sys.executable, "-c", ON_CHIP_TIME, self._clock_path, *map(str, arguments)]
+        done = subprocess.run([*command, "--port", self.port, "--json"], capture_output=True)
+        assert done.returncode == 0, (done.stdout, done.stderr, self.serial.output[-500:])
+        return json.loads(done.stdout)
+
+    def _pass_on(self, pin):
+        level = self.pin(pin)
+        if level != self.circuit.outputs.get(pin, 0):
+            self.circuit.set_output(self._now_us, pin, level)
+
+    def _step(self):
+        for pin in self._motor_pins:
+            self._pass_on(pin)
+        self.circuit.advance(self._now_us)
+        for pin, fraction in self.circuit.analog.items():
+            self.chip.adc.channel_values[pin - FIRST_ADC_PIN] = min(4095, round(fraction * 4095))
+        self._step_alarm.schedule(STEP_US * 1000)
+        self._apply_edges()
+
+    def _apply_edges(self):
+        for _, pin, level in self.circuit.take_edges(self._now_us - INPUT_DELAY_US):
+            if level and pin in self.circuit.switch_pins:
+                self.chip.gpio[pin].release_input()
+            else:
+                self.chip.gpio[pin].set_input_value(bool(level))
+        wait_us = self.circuit.next_edge_us + INPUT_DELAY_US - self._now_us
+        if wait_us < STEP_US:
+            self._edge_alarm.schedule(wait_us * 1000)
+
+    @property
+    def _now_us(self):
+        return round(self.chip.clock.nanos / 1000)
+
+    @property
+    def now_s(self):
+        return self.chip.clock.nanos / 1e9
+
+    def _pwm_slice(self, pin):
+        channel = self.chip.pwm.channels[pin // 2 % 8]
+        running = self.chip.gpio[pin].function_select == FUNCTION_PWM and channel.timer.enable
+        return channel if running else None
+
+    def pin(self, pin):
+        """An output's level, or its duty from the PWM registers."""
+        channel = self._pwm_slice(pin)
+        if channel is None:
+            return float(self.chip.gpio[pin].value == GPIOPinState.HIGH)
+        return min(1.0, (channel.cc >> 16 * (pin & 1) & 0xFFFF) / (channel.top + 1))
+
+    def pwm_hz(self, pin):
+        channel = self._pwm_slice(pin)
+        return self.chip.clk_sys / channel.timer.prescaler / (channel.top + 1) if channel else 0
+
+    def press_button(self, hold_s=0.1):
+        self.circuit.button_until_us = self._now_us + round(hold_s * 1e6)
+
+    def wait_until(self, condition, within_s=10):
+        until_s = self.now_s + within_s
+        while not condition() and self.now_s < until_s:
+            assert self._thread.is_alive(), "the emulator has stopped"
+            time.sleep(0.02)
+        return condition()
+
+    def wait_for(self, seconds):
+        self.wait_until(lambda: False, seconds)
