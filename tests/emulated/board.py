@@ -38,7 +38,7 @@ FLASH_BYTES = 2 << 20
 ON_CHIP_TIME = """
 import mmap, os, struct, sys, time
 clock = mmap.mmap(os.open(sys.argv.pop(1), os.O_RDWR), 8)
-time.monotonic = lambda: struct.unpack_from("d", clock)[0]
+time.monotonic = lambda *_: struct.unpack_from("d", clock)[0]
 from qwbot.cli import main
 main()
 """
@@ -134,6 +134,10 @@ class EmulatedRobot:
         motors, clock = self.profile.motors, self.chip.clock
         self._motor_pins = [*motors.left.pins, *motors.right.pins]
         self._motor_pins += [] if motors.sleep_pin is None else [motors.sleep_pin]
+        inputs = [sonar.echo_pin for sonar in self.profile.sonars.values()]
+        inputs += [sensor.pin for sensor in self.profile.floor.values() if not sensor.analog]
+        for pin in [*inputs, *(motors.left.encoder_pins or ()), *(motors.right.encoder_pins or ())]:
+            self.chip.gpio[pin].set_input_value(False)
         for sonar in self.profile.sonars.values():
             pin = sonar.trigger_pin
             self.chip.gpio[pin].add_listener(lambda *_, pin=pin: self._pass_on(pin))

@@ -93,6 +93,7 @@ def test_trained_tables_drive_with_no_overrun_and_no_mismatch(robot, tmp_path):
     start_m = robot.circuit.distance_m
     assert robot.qwbot("drive", "--seconds", 5)["mismatches"] == 0
     after = status(robot)
+    print(after)
     assert (after.ticks, after.overruns, after.fault) == (250, 0, None)
     assert robot.circuit.distance_m > start_m + 0.2
 
