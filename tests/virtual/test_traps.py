@@ -135,6 +135,24 @@ def test_writes_block_only_while_the_port_is_open_and_unread(robot, write):
     assert period_s() == pytest.approx(0.02, abs=0.001)
 
 
+def test_polling_promises_room_for_one_byte(robot):
+    boot(
+        robot,
+        """
+        led, poll = Pin("LED", Pin.OUT), select.poll(); poll.register(sys.stdout, select.POLLOUT)
+        sys.stdin.read(1)
+        while poll.poll(0): sys.stdout.write("x")
+        led.on(); poll.poll(); led.off(); print("room")
+        """,
+    )
+    with open_port(robot) as line:
+        line.write(b"!")
+        robot.run_for(5)
+        assert robot.pin("LED") and robot.pin_log[0][0] < robot.last_heard_s + 0.5
+        sent = robot.output.count(b"x")
+        assert expect(line, b"room").count(b"x") == sent > 256
+
+
 def test_a_full_input_buffer_hides_ctrl_c(robot):
     boot(robot, "time.sleep(3); sys.stdin.buffer.read(1); time.sleep(1000)")
     with open_port(robot) as line:

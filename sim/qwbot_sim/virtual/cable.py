@@ -2,9 +2,11 @@
 
 import os
 import select
+from contextlib import suppress
 from pathlib import Path
 
 _WAITING_BYTES = 4096  # Beyond this the host's writes block, as they do in a USB driver.
+_UNSENT_BYTES = 256  # The board's own USB output buffer
 
 
 class Cable:
@@ -13,6 +15,7 @@ class Cable:
         self.terminal: int | None = None
         self.is_open = False
         self.waiting = bytearray()  # Sent by the host, and not yet taken by the board
+        self.unsent = bytearray()
         self.bytes_left: int | None = None
         self.frames_left: int | None = None
         self._blocked = False
@@ -52,7 +55,9 @@ class Cable:
 
     def receive(self) -> bool:
         """Notice the port opening or closing, and return whether bytes came."""
-        if not self._look() or self.terminal is None or len(self.waiting) >= _WAITING_BYTES:
+        readable = self._look()
+        self._flush()
+        if not readable or self.terminal is None or len(self.waiting) >= _WAITING_BYTES:
             return False
         try:
             data = os.read(self.terminal, _WAITING_BYTES)
@@ -77,18 +82,28 @@ class Cable:
     def send(self, data: bytes, timeout_s: float) -> bool:
         """False if the port is open and the host did not read in time, so that bytes were lost."""
         self._look()
-        while data and self.terminal is not None and self.is_open:
-            try:
-                data = data[os.write(self.terminal, data) :]
-                self._blocked = False
-            except BlockingIOError:
-                # Only the first write waits in earnest, so that virtual time can outrun real.
-                if not self._writable(self.terminal, 0 if self._blocked else timeout_s):
-                    self._blocked = self.is_open
-                    return not self.is_open
-            except OSError:
-                self.is_open = False
+        self.unsent += data
+        self._flush()
+        while len(self.unsent) > _UNSENT_BYTES and self.terminal is not None:
+            # Only the first write waits in earnest, so that virtual time can outrun real.
+            if not self._writable(self.terminal, 0 if self._blocked else timeout_s):
+                self._blocked = self.is_open
+                del self.unsent[_UNSENT_BYTES:]
+                return not self.is_open
+            self._flush()
         return True
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.unsent) < _UNSENT_BYTES
+
+    def _flush(self) -> None:
+        if not self.is_open or self.terminal is None:
+            self.unsent.clear()
+        elif self.unsent:
+            with suppress(OSError):  # The host has not read yet, or has just closed the port.
+                del self.unsent[: os.write(self.terminal, self.unsent)]
+                self._blocked = False
 
     def _writable(self, terminal: int, timeout_s: float) -> bool:
         poll = select.poll()

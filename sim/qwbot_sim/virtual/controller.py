@@ -155,9 +155,12 @@ class Controller:
             self._room -= len(received)
             self._time.pace.heard(self._time.now_us)
         edges = self._watched_edges()
-        state = [self._time.now_us, self._circuit.next_edge_us, self._levels]
+        state = [*self._brief_state(), self._circuit.next_edge_us, self._levels]
         state += [self._levels & self._switches, len(edges) // wire.EDGE_WORDS, len(received)]
         self._interpreter.answer([*state, interrupted, *self._adc_counts(), *edges], received)
+
+    def _brief_state(self) -> list[int]:
+        return [self._time.now_us, self._cable.has_room]
 
     def _watched_edges(self) -> list[int]:
         words: list[int] = []
@@ -208,7 +211,7 @@ class Controller:
 
     def _write(self, message: Message) -> None:
         self._print(message)
-        self._interpreter.answer([self._time.now_us])
+        self._interpreter.answer(self._brief_state())
 
     def _program(self, message: Message) -> None:
         pages = len(message.payload) // wire.PAGE_BYTES
@@ -218,7 +221,7 @@ class Controller:
         if not self._disk.write(offset, data):
             raise Reset("off")
         self._time.advance(self._time.now_us + duration_us)
-        self._interpreter.answer([self._time.now_us])
+        self._interpreter.answer(self._brief_state())
 
     def _reset(self, message: Message) -> None:
         raise Reset("machine")

@@ -110,7 +110,8 @@ class Timeline:
         for file in (self._bell, other, self.cable.terminal if self.cable.listening else None):
             if file is not None:
                 poll.register(file, select.POLLIN)
-        timeout_s = longest_s if self.cable.is_open else min(longest_s, _PORT_CHECK_S)
+        idle = self.cable.is_open and not self.cable.unsent
+        timeout_s = longest_s if idle else min(longest_s, _PORT_CHECK_S)
         ready = dict(poll.poll(timeout_s * 1000))
         if self._bell in ready:
             os.read(self._bell, 4096)

@@ -30,7 +30,7 @@ interrupts_enabled = True
 
 _fresh_until_us = 0
 _message = array("l", [0] * wire.MESSAGE_WORDS)
-_ended = array("l", [0])
+_discarded = bytearray(wire.INPUT_BUFFER_BYTES)
 _edges = array("l", range(wire.MAX_EDGES * wire.EDGE_WORDS))
 _input = bytearray(wire.INPUT_BUFFER_BYTES)
 _keyboard_interrupt = KeyboardInterrupt()
@@ -59,8 +59,8 @@ def ask(kind: int, argument: int = 0, payload: "Any" = b"", size: int = 0) -> No
     tell(kind, argument, 0, 0, size)
     if size:
         _to_simulator.write(payload, size)
-    _receive(_ended, wire.WORD_BYTES)
-    now_us = _ended[0]
+    _receive(state, wire.BRIEF_WORDS * wire.WORD_BYTES)
+    now_us = state[wire.NOW]
 
 
 def _receive(into: "Any", size: int) -> None:
@@ -104,8 +104,8 @@ def wait(until_us: int) -> None:
 
 
 def _take_input() -> None:
-    while state[wire.INTERRUPTED] and received.any():
-        received.readinto(_ended)  # Ctrl-C empties the buffer.
+    if state[wire.INTERRUPTED]:
+        received.readinto(_discarded)  # Ctrl-C empties the buffer.
     received.write(_input, state[wire.INPUT_BYTES])
     if state[wire.INTERRUPTED]:
         _keyboard_interrupt.__traceback__ = None

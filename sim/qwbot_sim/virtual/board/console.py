@@ -94,14 +94,13 @@ class Poll:
         self._prepare()
 
     def _prepare(self) -> None:
-        self._when_silent = self._matching(POLLOUT)
-        self._when_readable = self._matching(POLLIN | POLLOUT)
+        self._answers = [self._matching(ready) for ready in (0, POLLIN, POLLOUT, POLLIN | POLLOUT)]
 
     def _matching(self, ready: int) -> _Events:
         return _Events((each, mask & ready) for each, mask in self._wanted.items() if mask & ready)
 
     def _events(self) -> _Events:
-        return self._when_readable if chip.received.any() else self._when_silent
+        return self._answers[2 * chip.state[wire.WRITABLE] + bool(chip.received.any())]
 
     def ipoll(self, timeout_ms: "int | None" = -1, flags: int = 0) -> _Events:
         chip.spend()

@@ -18,7 +18,7 @@ WATCHDOG = 2  # us until it fires, or -1 to stop it
 INTERRUPT_CHAR = 3  # the byte that raises KeyboardInterrupt, or -1
 ACTIVITY = 4  # one of the activities below
 SCRATCH = 5  # address and value of a register that outlasts a watchdog reset
-# These are answered with one word, the time at which they ended.
+# These are answered with the first BRIEF_WORDS of the state.
 WRITE = 6  # whether to expand line ends; the payload goes to the serial port
 PROGRAM = 7  # offset on the disk; the payload goes there
 ERASE = 8  # offset on the disk
@@ -28,7 +28,8 @@ WAIT = 10  # latest time to wake, room in the input buffer
 
 AT_PROMPT, RUNNING_COMMAND, RUNNING_FILE, SOFT_RESET = range(4)
 
-NOW, NEXT_EDGE, LEVELS, FLOATING, EDGES, INPUT_BYTES, INTERRUPTED, FIRST_ADC = range(8)
+NOW, WRITABLE, NEXT_EDGE, LEVELS, FLOATING, EDGES, INPUT_BYTES, INTERRUPTED, FIRST_ADC = range(9)
+BRIEF_WORDS = 2
 ADC_CHANNELS = 8
 STATE_WORDS = FIRST_ADC + ADC_CHANNELS
 EDGE_WORDS = 3
