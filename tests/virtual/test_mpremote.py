@@ -36,7 +36,14 @@ def test_a_traceback_shows_only_the_programs_frames(virtual_robot):
 
 
 @pytest.mark.parametrize(
-    "loop", ["pass", "time.sleep(1000)", "print(end='.'); sum(range(9999))", "time.ticks_ms()"]
+    "loop",
+    [
+        "pass",
+        "time.sleep(1000)",
+        "print(end='.'); sum(range(9999))",
+        "time.ticks_ms()",
+        "sys.stdout.write('.')",
+    ],
 )
 def test_any_running_program_is_interrupted(virtual_robot, loop):
     boot(virtual_robot, f"while True: {loop}")

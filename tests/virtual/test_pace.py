@@ -51,7 +51,7 @@ def test_stepped_time_moves_only_when_asked(make_robot):
     assert [robot.now_s, *seen] == pytest.approx([start_s + 60, start_s + 12.345], abs=0.001)
 
 
-@pytest.mark.parametrize("pace", ["fast", "real"])
+@pytest.mark.parametrize("pace", ["fast", "stepped", "real"])
 def test_an_unattended_board_never_outruns_real_time(make_robot, pace):
     robot = make_robot(pace=pace)
     boot(robot, "while True: time.sleep_ms(20)")

@@ -63,7 +63,11 @@ def test_a_disk_is_kept_and_serves_one_robot_at_a_time(make_robot, tmp_path):
     assert evaluate(make_robot(disk=tmp_path / "disk"), "print(open('note').read())") == 42
 
 
-@pytest.mark.parametrize("content", [b"my notes", b"12345678" * 1024, bytes(8192) + b"x" * 4096])
+@pytest.mark.parametrize(
+    "content",
+    [b"my notes", bytes(8) + b"littlefs" * 1023, bytes(1407 * 1024) + b"x" * 1024],
+    ids=len,
+)
 def test_another_file_is_never_formatted(make_robot, tmp_path, content):
     (tmp_path / "mine").write_bytes(content)
     with pytest.raises(InputError, match="not a virtual robot's disk"):

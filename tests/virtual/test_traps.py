@@ -102,7 +102,7 @@ def test_the_watchdog_has_a_longest_time_out(robot):
 def test_a_hung_program_is_reset_on_time_and_finds_its_scratch_register(robot):
     hang = "machine.mem32[0x4005800C] = 77; WDT(timeout=300)\nwhile True: pass"
     boot(robot, "if machine.reset_cause() == machine.WDT_RESET: 1 / 0\n" + HALF_DUTY + hang)
-    robot.wait_until(lambda: "watchdog" in causes(robot))
+    robot.run_for(0.3)
     (started_s, _, _), (stopped_s, *duties) = robot.motor_log
     assert (stopped_s - started_s, *duties) == pytest.approx((0.3, 0, 0), abs=0.001)
     assert evaluate(robot, "print(machine.mem32[0x4005800C])") == 77

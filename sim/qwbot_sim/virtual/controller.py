@@ -118,7 +118,8 @@ class Controller:
 
     def _suffer_hang(self) -> None:
         self._time.advance(self._time.now_us + round(_HANG_S * 1e6))
-        self._time.settle()
+        if self._time.now_us >= self._time.pace.flat_out_until_us():
+            self._time.settle()
         if self._interrupt_at() < 0:
             return
         # Paused, so that the signal cannot land in the middle of an exchange.
@@ -218,6 +219,7 @@ class Controller:
         self._change_flash(message.first, message.payload, pages * _PROGRAM_US)
 
     def _change_flash(self, offset: int, data: bytes, duration_us: int) -> None:
+        self._time.attend()
         if not self._disk.write(offset, data):
             raise Reset("off")
         self._time.advance(self._time.now_us + duration_us)

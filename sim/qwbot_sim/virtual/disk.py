@@ -1,6 +1,7 @@
 """The flash chip's contents, in a file, and the cutting of power in the middle of a write."""
 
 import os
+import struct
 from pathlib import Path
 
 from qwbot_sim.errors import InputError
@@ -24,20 +25,22 @@ class Disk:
             raise InputError(
                 f"{path} is in use by another virtual robot. Stop that one, or name another file."
             ) from None
+        size = size_kib * 1024 // BLOCK_BYTES * BLOCK_BYTES
         if path.stat().st_size == 0:
-            os.ftruncate(self._file, size_kib * 1024 // BLOCK_BYTES * BLOCK_BYTES)
-        elif not self._is_disk():
+            os.ftruncate(self._file, size)
+        elif not (self._mounts() or self._is_blank(size)):
+            # A board formats what it cannot mount, which must not happen to somebody's own file.
             self.close()
             raise InputError(f"{path} is not a virtual robot's disk. Name a new file to make one.")
 
-    def _is_disk(self) -> bool:
-        """A board formats what it cannot mount, which must not happen to somebody's own file."""
-        starts = [os.pread(self._file, 16, block * BLOCK_BYTES) for block in (0, 1)]
-        if any(start[8:] == b"littlefs" for start in starts):
-            return True
-        return self.path.stat().st_size % BLOCK_BYTES == 0 and not self.path.read_bytes().strip(
-            b"\x00\xff"
-        )
+    def _mounts(self) -> bool:
+        """Whether either copy of littlefs's superblock describes this file."""
+        geometry = struct.pack("<II", BLOCK_BYTES, self.path.stat().st_size // BLOCK_BYTES)
+        starts = [os.pread(self._file, 32, block * BLOCK_BYTES) for block in (0, 1)]
+        return any(start[8:16] == b"littlefs" and start[24:] == geometry for start in starts)
+
+    def _is_blank(self, size: int) -> bool:
+        return self.path.stat().st_size == size and not self.path.read_bytes().strip(b"\x00\xff")
 
     def write(self, offset: int, data: bytes) -> bool:
         """False if the power was cut, leaving it half done."""

@@ -20,6 +20,7 @@ class Pace:
     def __init__(self, name: PaceName) -> None:
         self._name = name
         self.rush_until_us = 0
+        self.waiters = 0  # Threads that are waiting for time to pass
         self._activity = wire.RUNNING_FILE
         self._lead_until_us = 0
         self._heard_s = -math.inf
@@ -60,7 +61,7 @@ class Pace:
             return False
         if port_open and self._in_conversation():
             return self._answered or self._activity == wire.AT_PROMPT
-        awaited = port_open and self._activity == wire.RUNNING_COMMAND
+        awaited = self.waiters or (port_open and self._activity == wire.RUNNING_COMMAND)
         return self._name == "stepped" and not awaited
 
     def real_time_us(self, now_us: int) -> int:

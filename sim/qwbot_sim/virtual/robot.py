@@ -151,11 +151,16 @@ class VirtualRobot:
             if condition():
                 met.append(True)
             if met or self.now_s >= until_s:
+                self._time.pace.waiters -= 1
                 done.set()
             else:
                 self._time.at(self._time.now_us + STEP_US, look)
 
-        self._time.post(look)
+        def begin() -> None:
+            self._time.pace.waiters += 1
+            look()
+
+        self._time.post(begin)
         self._await(done)
         return bool(met)
 

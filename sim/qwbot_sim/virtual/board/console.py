@@ -54,6 +54,11 @@ class Stream(io.IOBase):
 
     def write(self, data: "Any", first: int = -1, second: int = -1) -> int:
         """Takes (data), (data, size) or (data, start, size)."""
+        chip.spend()
+        return self.send(data, first, second)
+
+    def send(self, data: "Any", first: int = -1, second: int = -1) -> int:
+        """For the REPL, whose own words take no time."""
         start = 0 if second < 0 else first
         size = first if second < 0 else second
         at, end = start, start + size if size >= 0 else 1 << 30

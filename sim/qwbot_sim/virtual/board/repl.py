@@ -33,7 +33,7 @@ def execute(source: bytes, name: str = "<stdin>", mode: str = "exec", end: str =
     while micropython.heap_unlock():
         pass
     exiting = isinstance(failure, SystemExit)
-    stdout.write(end + (_traceback(failure) if failure and not exiting else "") + end)
+    stdout.send(end + (_traceback(failure) if failure and not exiting else "") + end)
     if exiting:
         raise SystemExit
     return failure is None
@@ -49,22 +49,22 @@ def _traceback(error: BaseException) -> str:
 def _execute_raw(source: bytearray) -> None:
     chip.now_us += len(source) * _BYTE_US
     execute(bytes(source), end="\x04")
-    stdout.write(">")
+    stdout.send(">")
 
 
 def _raw_paste() -> None:
-    stdout.buffer.write(b"R\x01" + _PASTE_WINDOW.to_bytes(2, "little"))
+    stdout.buffer.send(b"R\x01" + _PASTE_WINDOW.to_bytes(2, "little"))
     source = bytearray()
     while (byte := read_byte()) not in (_CTRL_C, _CTRL_D):
         source.append(byte)
         if len(source) % _PASTE_WINDOW == 0:
-            stdout.write("\x01")
-    stdout.write("\x04")
+            stdout.send("\x01")
+    stdout.send("\x04")
     _execute_raw(source if byte == _CTRL_D else bytearray(b"raise KeyboardInterrupt"))
 
 
 def _raw_repl() -> None:
-    stdout.write(_RAW_BANNER)
+    stdout.send(_RAW_BANNER)
     source = bytearray()
     while (byte := read_byte()) != _CTRL_B:
         if byte > _CTRL_D or byte == 0:
@@ -73,14 +73,14 @@ def _raw_repl() -> None:
         if byte == _CTRL_A and source == b"\x05A":
             _raw_paste()
         elif byte == _CTRL_A:
-            stdout.write(_RAW_BANNER)
+            stdout.send(_RAW_BANNER)
         elif byte == _CTRL_D:
-            stdout.write("OK" if source else "OK\n")
+            stdout.send("OK" if source else "OK\n")
             if not source:
                 raise SystemExit
             _execute_raw(source)
         source = bytearray()
-    stdout.write("\n")
+    stdout.send("\n")
 
 
 def _read_line(line: bytearray) -> int:
@@ -88,23 +88,23 @@ def _read_line(line: bytearray) -> int:
     while True:
         byte = read_byte()
         if byte in (_ENTER, _CTRL_C) or (byte in (_CTRL_A, _CTRL_B, _CTRL_D) and not line):
-            stdout.write("\n")
+            stdout.send("\n")
             return byte
         if byte in (_BACKSPACE, _DELETE) and line:
             line[-1:] = b""
-            stdout.write("\b \b")
+            stdout.send("\b \b")
         elif 32 <= byte < _DELETE:
             line.append(byte)
-            stdout.write(chr(byte))
+            stdout.send(chr(byte))
 
 
 def _friendly_repl() -> None:
     key = _CTRL_B
     while key != _CTRL_A:
         if key == _CTRL_B:
-            stdout.write("MicroPython v" + modules.RELEASE + "; " + modules.MACHINE + "\n")
-            stdout.write('Type "help()" for more information.\n')
-        stdout.write(">>> ")
+            stdout.send("MicroPython v" + modules.RELEASE + "; " + modules.MACHINE + "\n")
+            stdout.send('Type "help()" for more information.\n')
+        stdout.send(">>> ")
         line = bytearray()
         key = _read_line(line)
         if key == _CTRL_D:

@@ -44,6 +44,6 @@ def main() -> None:
             _boot(disk)
             repl.serve()
         except SystemExit:
-            stdout.write("MPY: soft reboot\n")
+            stdout.send("MPY: soft reboot\n")
         pins.soft_reset()
         chip.tell(wire.ACTIVITY, wire.SOFT_RESET)
