@@ -67,7 +67,7 @@ class Interpreter:
             said = last_line(self._last_words)
             raise VirtualUnavailableError(
                 f"MicroPython stopped ({said or self._process.wait()}). The virtual robot needs "
-                "its standard 64-bit unix port, 1.26 or later: check QWBOT_MICROPYTHON."
+                "its standard 64-bit unix port, 1.28 or later: check QWBOT_MICROPYTHON."
             )
         return self._parse(self._unparsed + data)
 

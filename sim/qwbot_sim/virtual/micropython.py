@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from qwbot_sim.errors import QwbotError
 
-_VERSIONS = ">=1.26,<1.30"
+_VERSIONS = ">=1.28,<1.30"
 # In a process of its own, since rattler's threads can crash an interpreter that forks or exits.
 _INSTALL = """
 import asyncio, os, sys, rattler
