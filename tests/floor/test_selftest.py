@@ -3,10 +3,13 @@ from dataclasses import replace
 import pytest
 
 from qwbot.guided.operator import Step
-from qwbot.guided.robots import staged_session
+from qwbot.guided.robots import guided_session, staged_session
 from qwbot.selftest import selftest
+from qwbot.tables import Tables
+from qwbot_sim.errors import QwbotError
 from qwbot_sim.profile import load_profile
 from tests.floor.helpers import flashed, qwbot
+from tests.samples import wanderer
 
 
 def swapped(*parts):
@@ -127,3 +130,13 @@ def test_a_person_answers_on_the_keyboard(make_robot):
     assert "motor.right is reversed" in done.out
     assert "motor.left" not in done.out
     assert "THE LEFT MOTOR WILL RUN" in done.err
+
+
+def test_the_button_between_two_pulses_does_not_set_the_robot_driving(make_robot):
+    robot = flashed(make_robot, "pico", Tables(wanderer()))
+    with pytest.raises(QwbotError), guided_session(robot.port, None, attended=True) as session:
+        robot.press_button()
+        robot.run_for(0.2)
+        session.link.pulse(0, 0, 0.1)
+    robot.run_for(2)
+    assert not robot.motor_log

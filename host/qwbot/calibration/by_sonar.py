@@ -1,7 +1,8 @@
 """Measures wheels that have no encoders, with the front sonar and a wall.
 
 Driven by one wheel, the robot circles the other and faces the wall once a turn, which gives that
-wheel's speed. Driving at the wall and back then shows how far it trails its commands: the lag.
+wheel's speed. Driving at the wall and back then sets the scale of both speeds, and shows how far
+the robot trails its commands: the lag.
 """
 
 import math
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qwbot.board_config import SIDES
 from qwbot.calibration.motors import (
@@ -95,10 +97,10 @@ def _measure_wheel(session: Session, side: str) -> Motor:
     return motor
 
 
-def _fresh_echoes(ranges_m: Floats) -> Floats:
+def _fresh_echoes(ranges_m: Floats) -> NDArray[np.intp]:
     """The ticks on which a new echo of the wall arrived."""
     changed = np.diff(ranges_m, prepend=ranges_m[0]) != 0
-    return np.flatnonzero(changed & (ranges_m < RUN_UP_M + 0.15)).astype(float)
+    return np.flatnonzero(changed & (ranges_m < RUN_UP_M + 0.15))
 
 
 def _leg(session: Session, duties: Sequence[float], seconds: float) -> Floats:
@@ -110,12 +112,12 @@ def _leg(session: Session, duties: Sequence[float], seconds: float) -> Floats:
         for samples in (driven, resting[len(resting) // 2 :])
     )
     ticks = _fresh_echoes(moving_m)
-    echoes = np.column_stack([ticks * TICK_S - _DELAY_S, moving_m[ticks.astype(int)]])
+    echoes = np.column_stack([ticks * TICK_S - _DELAY_S, moving_m[ticks]])
     return np.vstack([echoes, [math.inf, np.median(still_m)]])
 
 
-def _fit_lag(legs: Sequence[Floats], seconds: float) -> float:
-    """Legs go to the wall and back by turns. Each echo is placed between the two resting ranges."""
+def _fit_legs(legs: Sequence[Floats], seconds: float) -> tuple[float, float]:
+    """The speed and the lag, from legs that go to the wall and back by turns."""
     near_m, far_m = (float(np.median([leg[-1, 1] for leg in legs[way::2]])) for way in (0, 1))
     times_s = np.concatenate([leg[:-1, 0] for leg in legs])
     gone_m = np.concatenate(
@@ -123,11 +125,13 @@ def _fit_lag(legs: Sequence[Floats], seconds: float) -> float:
     )
     if far_m - near_m < 0.05 or far_m > RUN_UP_M + 0.15 or len(times_s) < 2 * len(legs):
         raise QwbotError("the sonar lost the wall. Face the robot squarely at it, and try again.")
-    expected_m = travel_after_step(times_s, LAGS_S[:, None]) * (far_m - near_m) / seconds
-    return float(LAGS_S[np.minimum(np.square(expected_m - gone_m), _STRAY_M**2).sum(1).argmin()])
+    speed_mps = (far_m - near_m) / seconds
+    errors_m = travel_after_step(times_s, LAGS_S[:, None]) * speed_mps - gone_m
+    return speed_mps, float(LAGS_S[np.minimum(np.square(errors_m), _STRAY_M**2).sum(1).argmin()])
 
 
-def _measure_lag(session: Session, motors: Sequence[Motor]) -> float:
+def _drive_straight(session: Session, motors: Sequence[Motor]) -> tuple[float, float]:
+    """The speed as a share of what these motors should give, and the lag."""
     session.operator.arrange(Step.RUN_UP)
     battery = supply(session.link.pulse(0, 0, _REST_S), session.profile)
     speed_mps = min(
@@ -141,10 +145,13 @@ def _measure_lag(session: Session, motors: Sequence[Motor]) -> float:
         for _ in range(_TRIPS)
         for way in (1, -1)
     ]
-    return _fit_lag(legs, seconds)
+    found_mps, lag_s = _fit_legs(legs, seconds)
+    return found_mps / speed_mps, lag_s
 
 
 def measure_by_sonar(session: Session) -> tuple[list[Motor], float]:
     """Each wheel's motor, and their lag."""
     motors = [_measure_wheel(session, side) for side in SIDES]
-    return motors, _measure_lag(session, motors)
+    # Short nudges lose a little to each start, and the profile's track may be out.
+    scale, lag_s = _drive_straight(session, motors)
+    return [Motor(scale * each.top_speed_mps, each.dead_band) for each in motors], lag_s

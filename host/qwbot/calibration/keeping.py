@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from qwbot.calibration.effects import board_trims
 from qwbot.calibration.record import CALIBRATION_FILE, Calibration, parse_calibration
 from qwbot.link import Link
+from qwbot.runs import Run
 from qwbot.terminal import note
 from qwbot_sim.errors import InputError, QwbotError
 from qwbot_sim.profile import Profile
@@ -69,3 +70,15 @@ def keep_on_board(link: Link, folder: Path, calibration: Calibration, profile: P
     if earlier and earlier != calibration:
         note(f"The board's was kept as {_shelve(folder, earlier.as_toml().encode())}.")
     link.send_calibration(calibration.as_json() | {"trims": board_trims(calibration, profile)})
+
+
+def disagreement(link: Link, run: Run) -> str | None:
+    """What to do about it, if a run was trained for other trims than the board applies."""
+    trained, held = in_project(run.folder), on_board(link)
+    if trained == held:
+        return None
+    if trained is None:
+        return "The board is calibrated, but this run was trained without that. Train again."
+    cure = "calibrate PROJECT" if trained.virtual else f"calibrate {run.folder} --send"
+    whose = "a virtual robot's calibration" if trained.virtual else "a calibration"
+    return f"This run was trained for {whose} that the board does not hold. Run: qwbot {cure}"

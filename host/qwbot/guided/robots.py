@@ -1,7 +1,7 @@
 """Reaches the robot that is plugged in, or else starts a flashed virtual one."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -93,7 +93,13 @@ def staged_session(
 def guided_session(port: str | None, profile: Profile | None, attended: bool) -> Iterator[Session]:
     if found := board_port(port, profile):
         with connect(found) as link:
-            yield Session(link, profile_of(link, profile), Person(attended), virtual=False)
+            session = Session(link, profile_of(link, profile), Person(attended), virtual=False)
+            try:
+                yield session
+            finally:
+                # The button, pressed to stop, starts a run if it falls between two pulses.
+                with suppress(QwbotError):
+                    link.stop(patience_s=1.0)
     else:
         with staged_session(profile or load_profile(DEFAULT_ROBOT)) as (_, session):
             yield session
