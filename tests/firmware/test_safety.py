@@ -274,3 +274,24 @@ def test_nothing_is_sent_unasked_or_written_to_flash_while_driving(ready):
     start_by_button(robot)
     robot.run_for(2)
     assert (robot.flash_operations, robot.output) == before
+
+
+def test_stop_takes_effect_at_once_and_soon_behind_noise(ready):
+    robot = ready(period_ms=20)
+    for noise, within_s in ((b"", 0.045), (b"x" * 500, PROMISED_S)):
+        start_by_button(robot)
+        with serial.Serial(robot.port) as line:
+            line.write(noise + request_frame(protocol.tag_of(protocol.STOP, 0)))
+            robot.run_for(1)
+        assert stopped_at_s(robot) - robot.last_heard_s < within_s
+
+
+def test_a_black_box_that_cannot_be_saved_is_reported_and_no_older_one_stands_in(ready):
+    full = "from qwbot_firmware import storage\ndef no(*_): raise OSError(28)\nstorage.save = no"
+    robot = ready(patch=full)
+    robot.install({"qwbot/blackbox": "an earlier run"})
+    robot.run_for(0.4)
+    start_by_button(robot)
+    with connect(robot.port) as link:
+        link.stop()
+        assert "could not be saved" in link.info()["error"] and link.fetch_black_box() is None
