@@ -44,8 +44,6 @@ def parse_reply(line: bytes) -> Reply | None:
 
 
 class Channel:
-    slowdown = 1.0  # Stretches every wait, for an emulated chip that runs slower than real time.
-
     def __init__(self, port: serial.Serial) -> None:
         self.name = str(port.port)
         self.bytes_sent = 0
@@ -59,12 +57,12 @@ class Channel:
     ) -> Reply:
         self._sequence = (self._sequence + 1) & protocol.SEQUENCE_MASK
         frame = request_frame(protocol.tag_of(command, self._sequence), argument, body)
-        deadline = time.monotonic() + patience_s * self.slowdown
+        deadline = time.monotonic() + patience_s
         try:
             while time.monotonic() < deadline:
                 self._port.write(frame)
                 self.bytes_sent += len(frame)
-                if reply := self._await_reply(retry_s * self.slowdown, deadline):
+                if reply := self._await_reply(retry_s, deadline):
                     return self._of_our_version(reply)
         except serial.SerialTimeoutException:
             pass

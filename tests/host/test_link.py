@@ -102,9 +102,7 @@ class LossyPort(serial.Serial):
 @contextmanager
 def lossy_link(robot):
     with LossyPort(robot.port, timeout=0.01) as port:
-        channel = Channel(port)
-        channel.slowdown = 0.3
-        yield Link(channel)
+        yield Link(Channel(port))
 
 
 def test_lost_frames_lose_no_decision(make_robot):

@@ -1,0 +1,75 @@
+"""The fixed-period loop."""
+
+from time import sleep_ms, ticks_add, ticks_diff, ticks_us
+
+from .core.values import TICK_MS
+from .robot import Robot
+from .server import Server
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_TICK_US = 1000 * TICK_MS
+
+
+class Loop:
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._server = Server(robot)
+        self._served = False
+
+    def run(self) -> None:
+        """Ends only by Ctrl-C, with the motor pins low and the watchdog off."""
+        try:
+            due_us: "Any" = ticks_us()
+            while True:
+                due_us = self._turn(ticks_add(due_us, _TICK_US))
+        finally:
+            while True:
+                try:
+                    self._robot.release()
+                    break
+                except KeyboardInterrupt:  # Tools send Ctrl-C more than once.
+                    pass
+            self._robot.save_black_box()
+
+    def _turn(self, due_us: "Any") -> "Any":
+        """One tick, and the wait for the next. Returns when that one was due."""
+        robot = self._robot
+        began_us = ticks_us()
+        self._work()
+        while robot.resting and ticks_diff(due_us, ticks_us()) >= 1000:
+            self._serve(ticks_diff(due_us, ticks_us()) // 1000)
+            began_us = ticks_us()
+        now_us = ticks_us()
+        spare_us = ticks_diff(due_us, now_us)
+        if not robot.resting and robot.ticks:
+            robot.note_tick(ticks_diff(now_us, began_us), spare_us < 0)
+        if spare_us < 0:
+            return now_us  # Catching up would crowd the sonars' pings.
+        if spare_us >= 1000:
+            sleep_ms(spare_us // 1000)
+        return due_us
+
+    def _work(self) -> None:
+        robot = self._robot
+        decided = False
+        try:
+            decided = robot.tick()
+        except Exception as error:
+            robot.crash(error)
+        # To keep ticks short the host waits out one that decides, but never two in a row.
+        self._served = not (decided and self._served)
+        if self._served:
+            self._serve(0)
+        # Last, so that the LED stays lit until the black box is saved.
+        robot.led.show(robot.supervisor.state, robot.supervisor.fault)
+
+    def _serve(self, wait_ms: int) -> None:
+        try:
+            if self._robot.resting:
+                self._robot.save_black_box()
+            self._server.serve(max(wait_ms, 0))
+        except Exception as error:
+            self._robot.crash(error)
