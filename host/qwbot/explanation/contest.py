@@ -10,7 +10,7 @@ from qwbot.tables import Tables
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core.reflexes import NO_FORWARD, NO_REVERSE, STOP, guard
 from qwbot_firmware.core.senses import ASLEEP, find_rows, row_of
-from qwbot_firmware.core.values import ALWAYS, NOBODY, REFLEX, WINNER, blank_values
+from qwbot_firmware.core.values import ALWAYS, DRIVE_LEFT, DRIVE_RIGHT, NOBODY, REFLEX, WINNER, blank_values
 
 Rows = tuple[int, ...]
 
@@ -44,6 +44,7 @@ class Contest:
     reflex: int
     standings: tuple[Standing | None, ...]  # None for a behaviour that is asleep
     sentence: str
+    wheels_pct: tuple[int, int]  # After the reflexes
     overruled: str  # Empty unless a reflex stepped in
     seen: Values  # Every slot, as the behaviours saw it
 
@@ -70,8 +71,9 @@ class Judge:
         arbiters.take_action(self.image.actions, result.action, values)
         guard(self.image.reflexes, values)
         reflex, overruled = values[REFLEX], self._overruled(values)
+        wheels = values[DRIVE_LEFT], values[DRIVE_RIGHT]
         return Contest(
-            result.winner, result.action, reflex, result.standings, sentence, overruled, seen
+            result.winner, result.action, reflex, result.standings, sentence, wheels, overruled, seen
         )
 
     def _arbitrate(self, rows: Rows) -> tuple[int, int]:

@@ -1,0 +1,109 @@
+"""A trace as the columns that the page replays."""
+
+from typing import Any
+
+import numpy as np
+
+from qwbot.explanation.contest import Contest
+from qwbot.explanation.referee import Referee
+from qwbot.explanation.vocabulary import Vocabulary, bin_of
+from qwbot.faults import explain_fault
+from qwbot.logs.trace import Trace
+from qwbot.report.scenery import scenery_of
+from qwbot_firmware.core import values as slots
+from qwbot_firmware.core.supervisor import FAULT_NAMES
+from qwbot_firmware.core.values import NOBODY
+
+Json = dict[str, Any]
+
+_DRAWN = {
+    "sonar": {"left": slots.SONAR_LEFT, "front": slots.SONAR_FRONT, "right": slots.SONAR_RIGHT},
+    "floor": {"left": slots.FLOOR_LEFT, "centre": slots.FLOOR_CENTRE, "right": slots.FLOOR_RIGHT},
+    "bumped": {"left": slots.BUMPED_LEFT, "right": slots.BUMPED_RIGHT},
+}
+
+
+def _contests(trace: Trace, shown: range) -> list[Contest]:
+    """Every earlier decision is made too, since the robot's memories depend on them."""
+    referee, contests = Referee(trace.tables, trace.start), []
+    for index, prior_reflex in enumerate(trace.prior_reflex[: shown.stop].tolist()):
+        referee.decide(trace.readings[index].tolist(), prior_reflex)
+        if index in shown:
+            contests.append(referee.contest())
+    return contests
+
+
+def _text_column(texts: list[str]) -> Json:
+    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    return {"texts": list(places), "at": [places[text] for text in texts]}
+
+
+def _senses(trace: Trace, contests: list[Contest]) -> list[Json]:
+    labels, seen = trace.tables.labels, np.array([contest.seen for contest in contests])
+    words, columns = Vocabulary(labels), []
+    for label in labels.senses.values():
+        values, at = (part.tolist() for part in np.unique(seen[:, label.slot], return_inverse=True))
+        texts = [words.amount(label.slot, value) for value in values]
+        columns.append({"texts": texts, "bins": [bin_of(label, v) for v in values], "at": at})
+    return columns
+
+
+def _remark(trace: Trace, index: int, contest: Contest) -> tuple[str, int]:
+    """What overruled the decision, then or before the next one, and which reflex that was."""
+    labels = trace.tables.labels
+    if (contest.winner, contest.action) != (trace.winner[index], trace.action[index]):
+        winner = trace.winner[index]
+        name = "nobody" if winner == NOBODY else labels.behaviours[winner].name
+        action = labels.actions[trace.action[index]]
+        return f"mismatch: the robot itself recorded {name} and {action}", int(trace.reflex[index])
+    later = int(trace.prior_reflex[index + 1]) if index + 1 < len(trace) else NOBODY
+    if contest.reflex == NOBODY and 0 <= later < len(labels.reflexes):
+        return f"reflex {labels.reflexes[later]} cut in before the next decision", later
+    return contest.overruled, contest.reflex
+
+
+def _place(trace: Trace, kept: slice) -> Json:
+    scenery = scenery_of(trace)
+    if scenery is None or trace.pose is None:
+        return {"arena": None}
+    x_mm, y_mm, heading_mrad = np.rint(trace.pose[kept] * 1000).astype(int).T.tolist()
+    arena = scenery.model_dump() | {"boxes": scenery.boxes()}
+    return {"arena": arena, "x_mm": x_mm, "y_mm": y_mm, "heading_mrad": heading_mrad}
+
+
+def _notes(trace: Trace, shown: range) -> list[str]:
+    notes = []
+    if shown.step > 1:
+        notes.append(
+            f"To keep the page small, it shows one decision in {shown.step}, so a brief win may be "
+            "missing. For every decision in part of a log, use --from and --to."
+        )
+    if trace.fault:
+        known = trace.fault in FAULT_NAMES
+        notes.append(f"It ended in the fault {explain_fault(trace.fault) if known else trace.fault}")
+    return notes
+
+
+def timeline(trace: Trace, shown: range) -> Json:
+    kept = slice(shown.start, shown.stop, shown.step)
+    contests = _contests(trace, shown)
+    remarks, reflexes = zip(*map(_remark, [trace] * len(shown), shown, contests), strict=True)
+    standings = list(zip(*(contest.standings for contest in contests), strict=True))
+    drawn = {
+        kind: {name: trace.readings[kept, slot].tolist() for name, slot in sensors.items()}
+        for kind, sensors in _DRAWN.items()
+    }
+    return {
+        "first_s": float(trace.time_s[shown.start]),
+        "step_s": shown.step * trace.tables.image.period_ms / 1000,
+        "winner": trace.winner[kept].tolist(),
+        "action": trace.action[kept].tolist(),
+        "reflex": reflexes,
+        "sentence": _text_column([contest.sentence for contest in contests]),
+        "remark": _text_column(list(remarks)),
+        "stakes": [[each.stake if each else None for each in own] for own in standings],
+        "senses": _senses(trace, contests),
+        "notes": _notes(trace, shown),
+        **drawn,
+        **_place(trace, kept),
+    }
