@@ -1,8 +1,7 @@
 """What looks wrong with a trained run, in plain words, with what to try."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +27,7 @@ _SURE_VISITS = 20
 _SAME_WIN_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(NamedTuple):
     finding: str
     remedy: str
 
@@ -170,7 +168,8 @@ def _about_senses(tables: Tables, census: "Census", index: int) -> Iterator[Advi
     if idle:
         changes, them = ("changes", "it") if len(idle) == 1 else ("change", "them")
         yield Advice(
-            f"{_listed(idle)} {changes} nothing for {behaviour.name}: it does the same in every bin.",
+            f"{_listed(idle)} {changes} nothing for {behaviour.name}, "
+            "which does the same in every bin.",
             f"Drop {them} from its `senses`, or check that its reward depends on {them}.",
         )
 

@@ -20,6 +20,7 @@ from qwbot.learning.learned import Learned, quantise_losses, quantise_w
 from qwbot.learning.methods import METHODS, Method
 from qwbot.learning.session import Session
 from qwbot.project.loading import Project, load_project
+from qwbot.report.page import write_report
 from qwbot.runs import Run
 from qwbot_sim.errors import InputError, QwbotError, unknown
 from qwbot_sim.wheeled import WheeledWorld
@@ -131,5 +132,7 @@ def train(
     _mark_latest(project, run.folder)
     show("Scoring on fresh arenas", 1.0)
     record["scorecard"] = score_run(run, world, 0, REPORTED_ARENAS, threads).as_json()
+    _write_record(run)
+    record["advice"] = write_report(run).advice
     _write_record(run)
     return run

@@ -33,6 +33,7 @@ def train(
 
     from qwbot import training
     from qwbot.evaluation.text import describe
+    from qwbot.report.page import REPORT_FILE, Report
 
     with progress_bar() as show:
         run = training.train(
@@ -42,9 +43,11 @@ def train(
     result = {"run": str(run.folder), "tables": str(run.tables_path)}
     result |= {key: record[key] for key in ("sha256", "steps", "seconds", "interrupted")}
     result |= {key: card[key] for key in ("score", "ci95", "baselines", "failure")}
+    report = Report(run.folder / REPORT_FILE, record["advice"])
+    result |= report.as_json()
     how = "Stopped early, after" if record["interrupted"] else "Trained on"
     work = f"{record['steps'] / 1e6:.0f} M steps in {record['seconds']:.1f} s"
-    text = f"{how} {work}: {run.folder}\n\n{describe(card)}"
+    text = f"{how} {work}: {run.folder}\n\n{describe(card)}\n\n{report.describe()}"
     if card["failure"]:
         note(f"qwbot: training failed: {card['failure']}")
     finish(as_json, result, text, failed=bool(card["failure"]))

@@ -24,12 +24,16 @@ class Census:
     stalled: int = 0  # Episodes that the supervisor ended
 
     def add(self, block: Block, lanes: int) -> None:
-        rows, awake, alive = (part[:-1, ..., :lanes] for part in (block.rows, block.awake, block.alive))
+        rows, awake, alive = (
+            part[:-1, ..., :lanes] for part in (block.rows, block.awake, block.alive)
+        )
         leader, row_count, behaviours = block.leader[:, :lanes], len(self.seen), len(self.led_by)
         for index in range(behaviours):
             counted = (awake[:, index] > 0) & (alive > 0)
             self.seen += np.bincount(rows[:, index][counted], minlength=row_count)
-            self.won += np.bincount(rows[:, index][counted & (leader == index)], minlength=row_count)
+            self.won += np.bincount(
+                rows[:, index][counted & (leader == index)], minlength=row_count
+            )
             at_home = counted & (awake[:, index] == IN_SITUATION)
             self.led_by[index] += np.bincount(leader[at_home], minlength=behaviours)
 

@@ -10,7 +10,15 @@ from qwbot.tables import Tables
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core.reflexes import NO_FORWARD, NO_REVERSE, STOP, guard
 from qwbot_firmware.core.senses import ASLEEP, find_rows, row_of
-from qwbot_firmware.core.values import ALWAYS, DRIVE_LEFT, DRIVE_RIGHT, NOBODY, REFLEX, WINNER, blank_values
+from qwbot_firmware.core.values import (
+    ALWAYS,
+    DRIVE_LEFT,
+    DRIVE_RIGHT,
+    NOBODY,
+    REFLEX,
+    WINNER,
+    blank_values,
+)
 
 Rows = tuple[int, ...]
 
@@ -73,7 +81,14 @@ class Judge:
         reflex, overruled = values[REFLEX], self._overruled(values)
         wheels = values[DRIVE_LEFT], values[DRIVE_RIGHT]
         return Contest(
-            result.winner, result.action, reflex, result.standings, sentence, wheels, overruled, seen
+            result.winner,
+            result.action,
+            reflex,
+            result.standings,
+            sentence,
+            wheels,
+            overruled,
+            seen,
         )
 
     def _arbitrate(self, rows: Rows) -> tuple[int, int]:

@@ -17,6 +17,11 @@ def bin_of(label: SenseLabel, value: int) -> int:
     return bisect_right(label.edges, value)
 
 
+def senses_in_order(labels: Labels) -> dict[str, SenseLabel]:
+    """Readings come first, and each sense before those that are made from it."""
+    return dict(sorted(labels.senses.items(), key=lambda sense: sense[1].slot))
+
+
 def kind_of(label: SenseLabel) -> Kind:
     if not label.unit and label.edges and label.bins[0] != f"under {label.edges[0]:g}":
         return Kind(states=tuple(label.bins), first=label.edges[0] - 1)

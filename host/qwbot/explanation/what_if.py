@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qwbot.explanation.contest import Contest, Judge
-from qwbot.explanation.vocabulary import Vocabulary, kind_of
+from qwbot.explanation.vocabulary import Vocabulary, kind_of, senses_in_order
 from qwbot.project.signals import SUMMARIES, Signal, readings_of
 from qwbot.project.steps import StepWriter, blaming
 from qwbot.tables import Tables
@@ -52,7 +52,9 @@ def _finish_value(pairs: list[tuple[str, str]], waiting: list[str]) -> None:
 def _signals(tables: Tables, profile: Profile) -> dict[str, list[Signal]]:
     """A summary such as `darkest` stands for every reading that it sums up."""
     found = {
-        StepWriter.key(name): [Signal(label.slot, kind_of(label), -ops.VALUE_LIMIT, ops.VALUE_LIMIT)]
+        StepWriter.key(name): [
+            Signal(label.slot, kind_of(label), -ops.VALUE_LIMIT, ops.VALUE_LIMIT)
+        ]
         for name, label in tables.labels.senses.items()
     }
     readings = readings_of(profile)
@@ -82,7 +84,9 @@ def _read(tables: Tables, profile: Profile, words: Sequence[str]) -> Given:
         if key not in signals:
             raise InputError(unknown("sense", name, filter(signals.get, signals)))
         if not signals[key]:
-            raise InputError(f'the robot "{profile.name}" has no sensor for "{name}". Leave it out.')
+            raise InputError(
+                f'the robot "{profile.name}" has no sensor for "{name}". Leave it out.'
+            )
         for signal in signals[key]:
             with blaming(name):
                 value = _value(signal, typed)
@@ -133,7 +137,7 @@ def what_if(tables: Tables, profile: Profile, words: Sequence[str]) -> Answer:
     affected, vocabulary = _affected(tables.image, given, values), Vocabulary(tables.labels)
     assumed = {
         name: vocabulary.amount(label.slot, values[label.slot])
-        for name, label in tables.labels.senses.items()
+        for name, label in senses_in_order(tables.labels).items()
         if label.slot not in affected
     }
     return Answer(Judge(tables, given).contest(values, {}), assumed)

@@ -32,4 +32,6 @@ def stacked(axis: Axis, values: Iterable[float], columns: int = 40) -> list[tupl
     counts = [0] * columns
     for value in values:
         counts[min(columns - 1, int(axis.across(value) * columns / 100))] += 1
-    return [(100 * n / columns, 100 * count / max(counts)) for n, count in enumerate(counts) if count]
+    return [
+        (100 * n / columns, 100 * count / max(counts)) for n, count in enumerate(counts) if count
+    ]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qwbot.explanation.contest import stake_name
+from qwbot.explanation.vocabulary import senses_in_order
 from qwbot.report.scenery import looks
 from qwbot.report.timeline import Json
 from qwbot.tables import Tables
@@ -21,19 +22,19 @@ _PLAIN_SONARS = {"left": Mount(angle_deg=45), "front": Mount(), "right": Mount(a
 
 def tables_json(tables: Tables, visits: NDArray[Any] | None) -> Json:
     image, labels = tables.image, tables.labels
-    senses, count = list(labels.senses), len(image.actions)
+    senses, count = senses_in_order(labels), len(image.actions)
     return {
         "stake_name": stake_name(image.rule),
         "actions": [
             {"name": name, "wheels": wheels}
             for name, wheels in zip(labels.actions, image.actions, strict=True)
         ],
-        "senses": [{"name": name, "bins": label.bins} for name, label in labels.senses.items()],
+        "senses": [{"name": name, "bins": label.bins} for name, label in senses.items()],
         "behaviours": [
             {
                 "name": behaviour.name,
                 "when": behaviour.when,
-                "senses": [senses.index(name) for name in behaviour.senses],
+                "senses": [list(senses).index(name) for name in behaviour.senses],
                 "first_row": first_row,
                 **look._asdict(),
             }
@@ -56,7 +57,9 @@ def robot_json(profile: Profile | None) -> Json:
         "floor": profile.floor if profile else {},
     }
     return {"radius_m": profile.chassis.radius_m if profile else _PLAIN_RADIUS_M} | {
-        kind: {name: each.model_dump(include=set(Mount.model_fields)) for name, each in fitted.items()}
+        kind: {
+            name: each.model_dump(include=set(Mount.model_fields)) for name, each in fitted.items()
+        }
         for kind, fitted in sensors.items()
     }
 

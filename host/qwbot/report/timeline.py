@@ -6,7 +6,7 @@ import numpy as np
 
 from qwbot.explanation.contest import Contest
 from qwbot.explanation.referee import Referee
-from qwbot.explanation.vocabulary import Vocabulary, bin_of
+from qwbot.explanation.vocabulary import Vocabulary, bin_of, senses_in_order
 from qwbot.faults import explain_fault
 from qwbot.logs.trace import Trace
 from qwbot.report.scenery import scenery_of
@@ -41,7 +41,7 @@ def _text_column(texts: list[str]) -> Json:
 def _senses(trace: Trace, contests: list[Contest]) -> list[Json]:
     labels, seen = trace.tables.labels, np.array([contest.seen for contest in contests])
     words, columns = Vocabulary(labels), []
-    for label in labels.senses.values():
+    for label in senses_in_order(labels).values():
         values, at = (part.tolist() for part in np.unique(seen[:, label.slot], return_inverse=True))
         texts = [words.amount(label.slot, value) for value in values]
         columns.append({"texts": texts, "bins": [bin_of(label, v) for v in values], "at": at})
@@ -80,7 +80,9 @@ def _notes(trace: Trace, shown: range) -> list[str]:
         )
     if trace.fault:
         known = trace.fault in FAULT_NAMES
-        notes.append(f"It ended in the fault {explain_fault(trace.fault) if known else trace.fault}")
+        notes.append(
+            f"It ended in the fault {explain_fault(trace.fault) if known else trace.fault}"
+        )
     return notes
 
 

@@ -73,7 +73,7 @@ function arenaLegend({ arena }) {
   const things = { box: arena.boxes.length, tape: arena.tape.length, patch: arena.patches.length, lamp: arena.lamp, echo: true };
   const keys = Object.keys(things).filter((name) => things[name]);
   const size = arena.size.map((side) => side.toFixed(1)).join(" × ");
-  return [...keys.map((name) => el("span", { class: `key ${name}` }, name === "echo" ? "sonar echo" : name)), el("span", {}, `${size} m`)];
+  return [...keys.map((name) => el("span", { class: `key ${name}` }, name)), el("span", {}, `${size} m`)];
 }
 
 class ArenaView {
@@ -104,7 +104,7 @@ class ArenaView {
     this.enterWorld(context);
     drawFloor(context, arena);
     drawWalls(context, arena, 1 / this.scale);
-    context.globalAlpha = 0.5;
+    context.globalAlpha = 0.62;
     drawPath(context, this.episode, 0, winner.length - 1, 1.6 / this.scale);
   }
 

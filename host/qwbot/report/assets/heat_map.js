@@ -17,8 +17,7 @@ function dropDown(title, options, chosen, choose) {
 
 // One hue from pale to dark, which reads the same to every kind of colour vision.
 function heatStyle(share) {
-  const lightness = 97 - 62 * share;
-  return `background-color: hsl(212 55% ${lightness}%); color: ${lightness < 52 ? "white" : "#111"}`;
+  return `background-color: hsl(208 62% ${97 - 41 * share}%)`;
 }
 
 class HeatMap {
