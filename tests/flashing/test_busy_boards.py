@@ -114,7 +114,7 @@ def test_a_driving_controller_is_stopped_and_stays_stopped(make_robot, tmp_path,
     assert robot.watchdog_armed and all(robot.duties)
     start_s = robot.now_s
     with other_firmware(tmp_path, "# Another release\n" * upgrade):
-        assert flash(NEW, PICO, robot.port).firmware_installed == upgrade
+        assert flash(NEW, PICO, robot.port).firmware_sent == upgrade
     robot.run_for(3)
     assert never_moved(robot, first_stop_s(robot, start_s))
     assert "watchdog" not in [cause for _, cause in robot.resets]

@@ -60,7 +60,8 @@ def test_the_command_installs_updates_rolls_back_and_restores(virtual_robot, tmp
     ):
         code, result = qwbot("flash", run, *port)
         assert (code, result["sha256"], result["bytes_sent"]) == (0, tables.sha256, sent)
-    assert qwbot("flash", new, *port)[1]["bytes_sent"] == 0
+    again = qwbot("flash", new, *port)[1]
+    assert (again["bytes_sent"], again["calibration_advice"]) == (0, None)
     assert qwbot("flash", "--rollback", *port) == (0, {"sha256": OLD.sha256, "bytes_sent": 0})
     assert status(robot).state == "idle"
     assert qwbot("flash", "--restore", *port) == (0, {"restored": "/main.saved-1.py"})
@@ -78,7 +79,7 @@ def test_tables_with_every_byte_value_arrive_without_mpremote(make_robot, monkey
     robot = flashed(make_robot)
     assert set(NEW.data) == set(range(256))
     monkeypatch.delattr(install, "subprocess")
-    assert not flash(NEW, PICO, robot.port).firmware_installed
+    assert not flash(NEW, PICO, robot.port).firmware_sent
     assert robot.files()[f"qwbot/{NEW.sha256}.qwt"] == NEW.data
 
 

@@ -1,12 +1,15 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from qwbot.ports import PortOption
 from qwbot.terminal import JsonFlag, finish, progress_bar
-from qwbot_sim.errors import InputError
+from qwbot_sim.errors import InputError, QwbotError
+
+if TYPE_CHECKING:
+    from qwbot.runs import Run
 
 app = typer.Typer()
 
@@ -48,12 +51,24 @@ def _flash(path: Path, port: str | None, change_robot: bool, as_json: bool) -> N
     run = open_run(path)
     with progress_bar() as show:
         done = flash(run.tables, run.profile, port, show, change_robot=change_robot)
-    what = "Firmware and tables" if done.firmware_installed else "Tables"
+    what = "Firmware and tables" if done.firmware_sent else "Tables"
     lines = [f"{what} {done.sha256[:12]} are on {done.port} ({done.bytes_sent} bytes sent)."]
     if done.saved_main:
         lines.append(f"Its main.py is saved as {done.saved_main}; --restore puts it back.")
-    lines.append("Put the robot on the floor and press its button.")
-    finish(as_json, asdict(done), "\n".join(lines))
+    advice = _calibration_advice(done.port, run)
+    lines.append(advice or "Put the robot on the floor and press its button.")
+    finish(as_json, asdict(done) | {"calibration_advice": advice}, "\n".join(lines))
+
+
+def _calibration_advice(port: str, run: "Run") -> str | None:
+    from qwbot.calibration.keeping import disagreement
+    from qwbot.link import connect
+
+    try:
+        with connect(port) as link:
+            return disagreement(link, run)
+    except QwbotError as error:  # The flash itself has succeeded.
+        return f"The board's calibration was not checked: {error}"
 
 
 def _rollback(port: str | None, as_json: bool) -> None:

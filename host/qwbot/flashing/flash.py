@@ -22,7 +22,7 @@ BOOT_S = 20.0
 class Flashed:
     sha256: str
     bytes_sent: int  # Of compressed firmware and of tables
-    firmware_installed: bool
+    firmware_sent: bool
     saved_main: str | None
     port: str
 
@@ -43,13 +43,12 @@ def flash(
     bundle = build_bundle(profile)
     installed = Installed(0, None)
     sent = _update_running_firmware(port, bundle.slot, tables)
-    needs_firmware = sent is None
     if sent is None:
         installed = install(port, bundle, tables.sha256, show, change_robot=change_robot)
         show("Sending the tables", 0.85)
         sent = _update_new_firmware(port, bundle.slot, tables)
     total = installed.bytes_sent + sent
-    return Flashed(tables.sha256, total, needs_firmware, installed.saved_main, port)
+    return Flashed(tables.sha256, total, installed.bytes_sent > 0, installed.saved_main, port)
 
 
 def _update_running_firmware(port: str, slot: str, tables: Tables) -> int | None:
