@@ -37,7 +37,7 @@ def flashed(wanderer_run):
     from tests.emulated.board import EmulatedRobot
 
     with EmulatedRobot(load_profile("pico"), Path(IMAGE)) as robot:
-        assert robot.qwbot("flash", wanderer_run)["firmware_installed"]
+        assert robot.qwbot("flash", wanderer_run)["firmware_sent"]
         yield robot
 
 
