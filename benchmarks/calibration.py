@@ -4,9 +4,7 @@ Usage: python benchmarks/calibration.py [--effort 0.3] [--seeds 3]
 """
 
 import argparse
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
 
 from qwbot.calibration.effects import board_trims, calibrated_model, level_of, measured_traits
@@ -14,12 +12,12 @@ from qwbot.calibration.measuring import measure
 from qwbot.calibration.record import Calibration
 from qwbot.evaluation.scorecard import arenas_name
 from qwbot.guided.robots import staged_session
+from qwbot.learning.methods import METHODS
+from qwbot.learning.session import Session
 from qwbot.project.loading import Project, parse_project
 from qwbot.tasks import task_project
-from qwbot.training import train
 from qwbot_sim.engine.sensors import LDR_10_LUX
 from qwbot_sim.traits import RobotModel
-from qwbot_sim.wheeled import image_policy
 
 ARENAS = 256
 # The left wheel gives 70% of the right's speed.
@@ -53,15 +51,19 @@ def perfect(found: Calibration, true: dict[str, float], top_speed_mps: float) ->
 
 
 def score(project: Project, trained_on: RobotModel, robot: RobotModel, seed: int) -> float:
-    image = train(replace(project, model=trained_on), seed=seed).tables.image
-    world = replace(project, model=robot).world(image)
-    return float(world.scores(image_policy(image, world.shape), arenas_name(1), ARENAS).mean())
+    world = replace(project, model=trained_on).world()
+    with Session(world, seed, project.settings.training.effort) as session:
+        METHODS["joint"](session)
+    policy = session.best.policy(world.shape)
+    return float(
+        replace(project, model=robot).world().scores(policy, arenas_name(1), ARENAS).mean()
+    )
 
 
 def study(project: Project, hidden: dict[str, float], seeds: int) -> None:
     profile = project.profile
     with staged_session(profile, hidden) as (virtual, session):
-        found, true = measure(session, project.settings.room), vars(virtual.world)["traits"]
+        found, true = measure(session, project.settings.room), virtual.world.traits
     recovered = measured_traits(found, profile)
     for name, value in recovered.items():
         print(f"  {name:20} true {true[name]:8.3f}  found {value:8.3f}")
@@ -87,12 +89,11 @@ def main() -> None:
     parser.add_argument("--effort", type=float, default=0.3)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for task, hidden in HIDDEN.items():
-            shipped = task_project(task, folder=Path(folder))
-            text = f"{shipped.text}\n[training]\neffort = {options.effort}\n"
-            print(f"{task} on {shipped.profile.name}")
-            study(parse_project(text, shipped.path), hidden, options.seeds)
+    for task, hidden in HIDDEN.items():
+        shipped = task_project(task)
+        text = f"{shipped.text}\n[training]\neffort = {options.effort}\n"
+        print(f"{task} on {shipped.profile.name}")
+        study(parse_project(text, shipped.path), hidden, options.seeds)
 
 
 if __name__ == "__main__":

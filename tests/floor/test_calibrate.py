@@ -101,6 +101,7 @@ def test_a_trimmed_light_pair_agrees_from_dim_to_bright():
         ("pico", {"floor_white": 0.6}, None, "Set its screw"),
         ("xrp", {"floor_white": 0.85, "floor_black": 0.9}, None, "paler floor"),
         ("pico", {}, ("kill", "light.right"), "right light sensor reads 0%"),
+        ("pico", {"light_mismatch": 0.93, "lamp_lux": 300}, None, "light.mismatch came out as 0.9"),
         ("pico", {"lamp_lux": 0}, None, "lamp hardly changes"),
         ("xrp", {}, ("reverse", "encoder.left"), "left wheel hardly turns"),
     ],

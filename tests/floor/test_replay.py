@@ -90,8 +90,9 @@ def test_a_row_that_training_hardly_saw_is_named(log, run, tmp_path):
     assert (rare["row"], rare["training_visits"]) == (describe_row(run.tables, row), 3)
 
 
-def test_a_log_cut_short_replays_as_far_as_it_goes(log, run, tmp_path):
-    (tmp_path / "cut").write_bytes(log.read_bytes()[: -log.stat().st_size // 5])
+@pytest.mark.parametrize("kept", [0.8, 0.5])
+def test_a_log_cut_short_replays_as_far_as_it_goes(log, run, tmp_path, kept):
+    (tmp_path / "cut").write_bytes(log.read_bytes()[: round(log.stat().st_size * kept)])
     done = qwbot("replay", tmp_path / "cut", run.folder, "--json")
     assert done.json["mismatches"] == 0
     assert done.json["decisions"] < len(read_log(log))

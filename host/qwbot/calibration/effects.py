@@ -93,10 +93,10 @@ def measured_traits(calibration: Calibration, profile: Profile) -> dict[str, flo
 def _centred(traits: dict[str, float]) -> dict[str, Range]:
     """Wide enough for the measurement's error, and for drift from one day to the next."""
     contrast = traits.get("floor_black", 0) - traits.get("floor_white", 0)
-    margins = {"mismatch": 0.02, "light_mismatch": 0.03, "patch_grey": 0.04}
+    margins = {"mismatch": 0.015, "light_mismatch": 0.02, "patch_grey": 0.04}
     margins |= dict.fromkeys(("floor_white", "floor_black"), 0.05 * contrast)
     margins["dead_band_mismatch"] = 0.03
-    shares = {"speed": 0.05, "dead_band": 0.08, "lag_s": 0.2, "ambient_lux": 0.4, "lamp_lux": 0.2}
+    shares = {"speed": 0.05, "dead_band": 0.08, "lag_s": 0.2, "ambient_lux": 0.3, "lamp_lux": 0.1}
     margins |= {name: share * traits.get(name, 0) for name, share in shares.items()}
     return {name: (value - margins[name], value + margins[name]) for name, value in traits.items()}
 

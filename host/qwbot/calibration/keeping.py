@@ -4,14 +4,12 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from qwbot.calibration.effects import board_trims
 from qwbot.calibration.record import CALIBRATION_FILE, Calibration, parse_calibration
 from qwbot.link import Link
 from qwbot.runs import Run
 from qwbot.terminal import note
-from qwbot_sim.errors import InputError, QwbotError
+from qwbot_sim.errors import InputError
 from qwbot_sim.profile import Profile
 from qwbot_sim.settings import read_text
 
@@ -55,13 +53,11 @@ def keep_with_project(folder: Path, calibration: Calibration) -> Path:
 
 
 def on_board(link: Link) -> Calibration | None:
-    stored = link.fetch_calibration()
-    if stored is None:
-        return None
-    try:
+    """None also for a damaged one, which calibrating again is the way to mend."""
+    with suppress(ValueError, TypeError):
+        stored = link.fetch_calibration() or {}
         return Calibration.model_validate({k: v for k, v in stored.items() if k != "trims"})
-    except ValidationError:
-        raise QwbotError("the board's calibration cannot be read. Update qwbot.") from None
+    return None
 
 
 def keep_on_board(link: Link, folder: Path, calibration: Calibration, profile: Profile) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any
 
+from pydantic import ValidationError
+
 from qwbot.calibration.by_encoders import measure_by_encoders
 from qwbot.calibration.by_sonar import measure_by_sonar
 from qwbot.calibration.levels import measure_floor, measure_light
@@ -39,6 +41,17 @@ PARTS: dict[str, Callable[[Session, Room], Any]] = {
 }
 
 
+def _measure_part(part: str, session: Session, room: Room) -> Any:
+    try:
+        return PARTS[part](session, room)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise QwbotError(
+            f"{part}.{first['loc'][0]} came out as {first['input']}, which cannot be right. "
+            "Check the robot's profile, run `qwbot selftest`, and calibrate again."
+        ) from None
+
+
 def measure(
     session: Session, room: Room, parts: Collection[str] = PARTS, base: Calibration | None = None
 ) -> Calibration:
@@ -47,8 +60,8 @@ def measure(
     if "wheels" in parts and power != "battery":
         raise QwbotError(explain_fault("usb_only" if power == "usb" else "flat_battery"))
     found = {
-        part: method(session, room) if part in parts else getattr(base, part, None)
-        for part, method in PARTS.items()
+        part: _measure_part(part, session, room) if part in parts else getattr(base, part, None)
+        for part in PARTS
     }
     return Calibration(
         format=FORMAT,
