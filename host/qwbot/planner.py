@@ -10,9 +10,9 @@ For a history h, utility u, model ρ and discount γ:
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,24 +116,23 @@ class Transitions:
         paid = rewards[where[: rewards.ndim]]
         return cls(states, actions, state * actions + action, onward, weights[where], paid)
 
-    def summed(self, amounts: Floats) -> Floats:
-        """By pair."""
-        sums = np.bincount(self.pair, amounts, self.state_count * self.action_count)
-        return sums.astype(np.float64, copy=False)
+
+def one_step_ahead(model: Transitions, discount: float) -> Callable[[Floats], Floats]:
+    """The Bellman backup: from the states' values to Q[state, action]."""
+    shape = model.state_count, model.action_count
+
+    def by_pair(amounts: Floats) -> NDArray[Any]:
+        return np.bincount(model.pair, amounts, math.prod(shape)).reshape(shape)
+
+    totals = by_pair(model.weight)
+    chance = model.weight / totals.ravel()[model.pair]
+    paid = np.where(totals > 0, by_pair(chance * model.reward), -math.inf)
+    return lambda values: paid + discount * by_pair(chance * values.take(model.next_state))
 
 
-def sweeps(model: Transitions, discount: float) -> Iterator[Floats]:
-    """The Q table for a horizon of 1, 2, 3..."""
-    totals = model.summed(model.weight)
-    chance = model.weight / totals[model.pair]
-    paid = np.where(totals > 0, model.summed(chance * model.reward), -math.inf)
-    ended = ~totals.reshape(model.state_count, -1).any(axis=1)
-    values = np.zeros(model.state_count)
-    while True:
-        q = paid + discount * model.summed(chance * values[model.next_state])
-        q = q.reshape(model.state_count, model.action_count)
-        yield q
-        values = np.where(ended, 0, np.maximum.reduce(q.T.copy()))  # Far faster than along rows
+def best_values(q: Floats) -> Floats:
+    best = np.maximum.reduce(q.T.copy())  # Far faster than along the short rows
+    return np.where(best == -math.inf, 0, best)
 
 
 def value_iteration(model: Transitions, discount: float, horizon: int | None = None) -> Floats:
@@ -151,4 +150,8 @@ def value_iteration(model: Transitions, discount: float, horizon: int | None = N
             f"this needs {horizon:,} sweeps. Give a horizon of 1 to {MAX_SWEEPS:,}, "
             "or lower the discount."
         )
-    return next(islice(sweeps(model, discount), horizon - 1, None))
+    look_ahead = one_step_ahead(model, discount)
+    q = look_ahead(np.zeros(model.state_count))
+    for _ in range(horizon - 1):
+        q = look_ahead(best_values(q))
+    return q

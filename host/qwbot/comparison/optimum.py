@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qwbot.planner import Floats, Transitions, sweeps
+from qwbot.planner import Floats, Transitions, best_values, one_step_ahead
 from qwbot_sim.grids.bunny import BUNNY, CELLS, CHASES, HOPS, SLIP
 
 _SIZES = tuple(BUNNY.senses.values())
 _MOVES = len(BUNNY.actions)
-_BOUNDS_MEET = 1e-7
+_BOUNDS_MEET = 2e-5
 
 
 class Optimum(NamedTuple):
@@ -42,31 +42,17 @@ def _sure_footed_model() -> Transitions:
     )
 
 
-def bunny_model() -> Transitions:
-    sure = _sure_footed_model()
-    state, hop = np.divmod(sure.pair, _MOVES)
-    action = np.arange(_MOVES)[:, None]
-    chance = (SLIP / _MOVES + (1 - SLIP) * (hop == action)) / sure.summed(sure.weight)[sure.pair]
-    return Transitions(
-        sure.state_count,
-        _MOVES,
-        (state * _MOVES + action).ravel(),
-        np.tile(sure.next_state, _MOVES),
-        chance.ravel(),
-        np.tile(sure.reward, _MOVES),
-    )
-
-
 def bunny_optimum() -> Optimum:
     """The least and the most that any state gains from a longer horizon bound the optimum.
 
-    That is Odoni's bound, taken over two steps since the wolf moves on every second.
+    The gain is taken over two steps, since the wolf moves on every second.
     """
+    by_hop = one_step_ahead(_sure_footed_model(), 1.0)
+    slipping = SLIP / _MOVES + (1 - SLIP) * np.eye(_MOVES)  # [hop, action]
     before: Floats = np.zeros(BUNNY.state_count)
-    horizons = sweeps(bunny_model(), 1.0)
     while True:
-        _, q = next(horizons), next(horizons)
-        values = q.max(axis=1)
+        q = by_hop(best_values(by_hop(before) @ slipping)) @ slipping
+        values = best_values(q)
         gains, before = (values - before) / 2, values
         if np.ptp(gains) < _BOUNDS_MEET:
             return Optimum(float(gains.mean()), q.argmax(axis=1).astype(np.uint8))

@@ -25,6 +25,8 @@ _REFRESH_S = 0.2
 def _contest(world: Project | GridWorld | Path | str) -> Contest:
     if isinstance(world, str) and fold(world) in GRIDS:
         world = GridWorld(GRIDS[fold(world)])
+    if isinstance(world, str) and not Path(world).expanduser().exists():
+        raise InputError(f"{unknown('world', world, GRIDS)} Or name a project's folder.")
     if isinstance(world, GridWorld):
         return GridContest(world)
     return ProjectContest(world if isinstance(world, Project) else load_project(world))

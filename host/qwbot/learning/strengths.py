@@ -93,6 +93,8 @@ class StrengthSearch:
 
     def generation(self) -> None:
         points = [self._cma.ask() for _ in self._fleets]
+        if not self._cma.generation:  # Try the rewards as they were written, too.
+            points[0][: len(self._even)] = np.log(self._even).mean() - np.log(self._even)
         results = self.session.each(partial(self._try, points), len(points))
         scores, tables, steps = zip(*results, strict=True)
         self._cma.tell([(point, -score) for point, score in zip(points, scores, strict=True)])

@@ -20,6 +20,8 @@ HOPS = np.clip(_Y + np.array([-1, 1, 0, 0]), 0, SIDE - 1) * SIDE + np.clip(
     _X + np.array([0, 0, -1, 1]), 0, SIDE - 1
 )
 CHASES = _Y * SIDE + _X + np.where(_X != _X.T, np.sign(_X.T - _X), SIDE * np.sign(_Y.T - _Y))
+APART = np.abs(_X.T - _X) + np.abs(_Y.T - _Y)
+OFFSETS = (np.clip(_Y.T - _Y, -2, 2) + 2) * SIDE + np.clip(_X.T - _X, -2, 2) + 2
 
 
 @inlined
@@ -57,8 +59,12 @@ def advance(values: Array, luck: Array, lane: int, action: int, rewards: Array) 
 
 @inlined
 def write_hints(values: Array, lane: int, hints: Array) -> None:
-    """The two behaviours' rows leave out only how the wolf stands to the food."""
-    hints[0, lane] = values[WOLF_AT, lane] * CELLS + values[FOOD_AT, lane]
+    """What neither behaviour's row shows: how the wolf stands to the food."""
+    bunny, wolf, food = values[BUNNY_AT, lane], values[WOLF_AT, lane], values[FOOD_AT, lane]
+    hints[0, lane] = wolf * CELLS + food
+    hints[1, lane] = OFFSETS[bunny, wolf] * CELLS + OFFSETS[bunny, food]
+    sides = min(APART[bunny, wolf], 6) * 49 + min(APART[bunny, food], 6) * 7
+    hints[2, lane] = (sides + min(APART[wolf, food], 6)) * 2 + values[WOLF_MOVES, lane]
 
 
 def draw(values: Array) -> list[str]:
