@@ -9,7 +9,6 @@ import qwbot
 from qwbot.comparison.results import Row, Trial
 from qwbot.learning.methods import METHODS
 from qwbot.tasks import task_project
-from qwbot_sim.grids import BUNNY, GridWorld
 
 BASELINES = {"monolithic", "hierarchical", "gm-sarsa", "w-full"}
 

@@ -24,7 +24,8 @@ from qwbot_firmware.core.image import Image
 from qwbot_firmware.core.values import WINNER, blank_values
 image, values = Image(open(sys.argv[2], "rb").read()), blank_values()
 for line in sys.stdin:
-    action = arbitrate(image.rule, image.losses, image.w, len(image.actions), json.loads(line), values)
+    rows = json.loads(line)
+    action = arbitrate(image.rule, image.losses, image.w, len(image.actions), rows, values)
     print(values[WINNER], action)
 """
 
