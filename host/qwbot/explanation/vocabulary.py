@@ -23,8 +23,10 @@ def senses_in_order(labels: Labels) -> dict[str, SenseLabel]:
 
 
 def kind_of(label: SenseLabel) -> Kind:
-    if not label.unit and label.edges and label.bins[0] != f"under {label.edges[0]:g}":
-        return Kind(states=tuple(label.bins), first=label.edges[0] - 1)
+    edges = label.edges
+    counts_up = bool(edges) and edges[-1] - edges[0] == len(edges) - 1
+    if counts_up and not label.unit and label.bins[0] != f"under {edges[0]:g}":
+        return Kind(states=tuple(label.bins), first=edges[0] - 1)
     return _MEASURES.get((label.unit, label.scale), NUMBER)
 
 
@@ -52,6 +54,8 @@ class Vocabulary:
             return "no echo"
         if kind == TIME and value == VALUE_LIMIT:
             return "long ago"
+        if kind.states and not 0 <= value - kind.first < len(kind.states):
+            return str(value)  # A log can hold anything.
         return kind.show(value)
 
     def fact(self, slot: int, value: int) -> str:

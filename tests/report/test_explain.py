@@ -1,0 +1,126 @@
+import json
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from qwbot.explanation.referee import Referee
+from qwbot.explanation.what_if import what_if
+from qwbot.tables import Tables
+from qwbot.tasks import task_project
+from qwbot_firmware.core import arbiters
+from qwbot_firmware.core import values as slots
+from qwbot_firmware.core.brain import Brain
+from qwbot_sim.errors import InputError
+from tests.samples import random_tables, wanderer
+
+PATROL = task_project("patrol")
+
+
+def ranked(project, levels):
+    """Every row wishes to go forward, with one W for each behaviour or an array of them."""
+    blueprint = project.blueprint
+    w = np.concatenate(
+        [np.resize(*each) for each in zip(levels, blueprint.row_counts, strict=True)]
+    )
+    row = bytes(action != "forward" for action in blueprint.labels.actions)
+    return Tables(blueprint.pack(w.astype("<i2").tobytes(), row * len(w)))
+
+
+IN_ORDER = ranked(PATROL, [40, 30, 20, 10])
+
+
+def ask(words, tables=IN_ORDER):
+    return what_if(tables, PATROL.profile, words.split())
+
+
+@pytest.mark.parametrize(
+    ("words", "sentence"),
+    [
+        ("", "explore leads: no other behaviour is awake"),
+        ("front=12cm rest_time=yes", "avoid won over rest: wall 12 cm ahead"),
+        ("Front = 0,12 m", "avoid won over explore: wall 12 cm ahead"),
+        ("front=30cm right=2in", "avoid won over explore: wall 5.1 cm to the right"),
+        ("bumper_left=yes", "avoid won over explore: touched (bumped_left)"),
+        ("stall_right=0.5s", "avoid won over explore: touched (stall_right 0.5 s)"),
+        ("floor_left=90%", "keep_off won over explore: on_tape (darkest_left 90%)"),
+        ("since_tape=0.2s", "keep_off won over explore: since_tape 0.2 s"),
+        ("clock=45s front=no echo", "rest won over explore: rest_time (clock 45 s)"),
+        ("rest_time=true", "rest won over explore: rest_time"),
+    ],
+)
+def test_the_sentence_names_what_woke_the_winner(words, sentence):
+    assert ask(words).contest.sentence == sentence
+
+
+def test_a_fall_back_is_put_down_to_the_sense_that_tipped_it():
+    by_front = np.broadcast_to(np.array([0, 0, 0, 25])[:, None, None], (3, 4, 3, 7))
+    tables = ranked(PATROL, [40, 30, 20, by_front])
+    sentence = ask("rest_time=yes left=50cm front=80cm", tables).contest.sentence
+    assert sentence == "explore won over rest: it cares more here (wall 80 cm ahead)"
+    assert ask("rest_time=yes front=30cm", tables).contest.sentence.startswith("rest won")
+
+
+def test_a_reflex_says_what_set_it_off():
+    contest = ask("bumper_right=yes").contest
+    assert contest.overruled == "reflex bumper forbade going forward: bumper_right"
+    assert contest.wheels_pct == (0, 0)
+
+
+def test_a_held_behaviour_is_put_down_to_its_trigger_and_not_to_now():
+    referee, sentences = Referee(Tables(wanderer())), []
+    for front_mm in (120, 900, 900):
+        readings = slots.blank_values()[: slots.READING_COUNT]
+        readings[slots.SONAR_FRONT] = front_mm
+        referee.decide(readings, slots.NOBODY)
+        sentences.append(referee.contest().sentence.removeprefix("avoid won over cruise: "))
+    assert sentences == [f"wall 12 cm ahead{ago}" for ago in ("", ", 0.1 s ago", ", 0.2 s ago")]
+
+
+@pytest.mark.parametrize("rule", range(arbiters.RULE_COUNT))
+def test_the_contest_agrees_with_the_board_and_its_stakes_explain_the_winner(rule):
+    tables, rng = Tables(random_tables(rule, rule=rule, behaviours=6, spread=6)), random.Random(0)
+    referee, brain = Referee(tables), Brain(tables.image)
+    for _ in range(300):
+        readings = [rng.randrange(1000) for _ in range(slots.READING_COUNT)]
+        brain.values[: slots.READING_COUNT] = readings
+        brain.decide()
+        referee.decide(readings, slots.NOBODY)
+        contest = referee.contest()
+        assert [contest.winner, contest.action] == brain.values[slots.WINNER : slots.ACTION + 1]
+        best = min if rule >= arbiters.LEAST_WORST else max
+        stakes = [each.stake for each in contest.standings if each]
+        assert contest.standings[contest.winner].stake == best(stakes)
+        assert f"b{contest.winner}" in contest.sentence
+
+
+def test_what_was_not_given_is_listed_as_assumed():
+    assumed = ask("front=12cm last_action=forward").assumed
+    assert (assumed["left"], assumed["since_tape"]) == ("no echo", "long ago")
+    assert not {"front", "nearest", "last_action"} & assumed.keys()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("frnt=12cm", 'Did you mean "front"'),
+        ("front=12", "needs a unit"),
+        ("front=12s", "wrong kind of unit"),
+        ("front=9m", "out of range"),
+        ("front", "name=value"),
+        ("front=1cm front=2cm", "twice"),
+        ("last_action=fly", "unknown value"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(words, message):
+    with pytest.raises(InputError, match=message):
+        ask(words)
+
+
+def test_the_command_answers_without_numba(run):
+    command = [sys.executable, "-X", "importtime", "-m", "qwbot", "explain", run.folder]
+    done = subprocess.run([*command, "rest_time=yes", "--json"], capture_output=True, check=True)
+    assert json.loads(done.stdout)["behaviours"]["[red]"]["awake"]
+    assert b"numba" not in done.stderr
