@@ -17,12 +17,14 @@ class Reasons:
     def __init__(self, tables: Tables, given: Collection[int] = ()) -> None:
         self.words = Vocabulary(tables.labels)
         image = tables.image
-        # A step that reads a later slot is a memory, and its inputs have moved on since.
-        self._steps = {
-            slot: (op, a, b, c)
-            for slot, op, a, b, c in image.steps
-            if slot not in given and max((a, b, c) if op in (HIGHEST, LOWEST) else (a,)) < slot
-        }
+        self._steps: dict[int, tuple[int, int, int, int]] = {}
+        pending = {slot for slot, *_ in image.steps}
+        for slot, op, a, b, c in image.steps:
+            # A step that reads ahead is a memory, and its inputs have moved on since.
+            inputs = {a, b, c} if op in (HIGHEST, LOWEST) else {a}
+            if slot not in given and not inputs & pending:
+                self._steps[slot] = op, a, b, c
+            pending.discard(slot)
         timers = {
             slot
             for slot, op, *_ in image.steps

@@ -59,11 +59,11 @@ class Vocabulary:
         return kind.show(value)
 
     def fact(self, slot: int, value: int) -> str:
-        """As in "wall 12 cm ahead", "light_left 85%" or "not bumped"."""
+        """As in "wall 12 cm ahead", "light_left is 85%" or "not bumped"."""
         name, kind = self.terms.get(slot, ("a sense", NUMBER))
         amount = self.amount(slot, value)
         if slot in _DIRECTIONS:
             return f"{'' if value == NO_ECHO_MM else 'wall '}{amount} {_DIRECTIONS[slot]}"
         if kind == FLAG:
             return name if value else f"not {name}"
-        return f"{name} is {amount}" if kind.states else f"{name} {amount}"
+        return f"{name} is {amount}"

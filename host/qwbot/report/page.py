@@ -154,6 +154,7 @@ def write_report(
     page = _render(
         run,
         advice=advice,
+        has_log=log is not None,
         foreign_log=log is not None and log.tables.sha256 != run.tables.sha256,
         data=_data(run, census, episodes),
     )

@@ -46,7 +46,14 @@ function drawPath(context, episode, first, last, width) {
       context.lineTo(episode.x_mm[index] / 1000, episode.y_mm[index] / 1000);
     }
     const { colour, dashes, when } = episode.tables.behaviours[winner] ?? { colour: INK, dashes: [] };
-    context.lineWidth = when ? 1.7 * width : width;
+    const ownWidth = when ? 1.7 * width : width;
+    // A pale edge keeps the colour readable on black tape.
+    context.setLineDash([]);
+    context.lineCap = "butt";
+    context.lineWidth = ownWidth + 0.7 * width;
+    context.strokeStyle = FLOOR;
+    context.stroke();
+    context.lineWidth = ownWidth;
     context.lineCap = dashes.length ? "butt" : "round";
     context.setLineDash(dashes.map((length) => length * context.lineWidth));
     context.strokeStyle = colour;
@@ -69,7 +76,7 @@ function drawRings(context, originX, originY, scale) {
 }
 
 function arenaLegend({ arena }) {
-  if (!arena) return ["This log has no positions, so the view stays with the robot. Arcs mark sonar echoes."];
+  if (!arena) return ["The log has no positions. Arcs mark sonar echoes."];
   const things = { box: arena.boxes.length, tape: arena.tape.length, patch: arena.patches.length, lamp: arena.lamp, echo: true };
   const keys = Object.keys(things).filter((name) => things[name]);
   const size = arena.size.map((side) => side.toFixed(1)).join(" × ");

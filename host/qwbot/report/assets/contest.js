@@ -46,7 +46,7 @@ class ContestView {
     const stake = episode.stakes[own][index];
     const name = el("th", { scope: "row", title: behaviour.name }, swatch(behaviour), behaviour.name);
     if (stake === null) {
-      const until = `asleep until ${behaviour.when}`;
+      const until = `asleep; wakes when ${behaviour.when}`;
       return el("tr", { class: "asleep" }, name, el("td", { colspan: 2, title: until }, until));
     }
     const row = rowOf(episode.tables, behaviour, binsAt(episode, behaviour, index));

@@ -23,6 +23,7 @@ const textAt = (column, index) => column.texts[column.at[index]];
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const tinted = (behaviour) => `--colour: ${behaviour?.colour ?? "#777"}`;
 const counted = (number) => number.toLocaleString("en").replace("-", "−");
+const unbroken = (bin) => bin.replace(/(\d) (?!to |up$)/g, "$1\u00a0");
 const meter = (percent) => el("span", { class: "meter" }, el("i", { style: `width: ${percent}%` }));
 
 function swatch(behaviour) {
@@ -31,7 +32,7 @@ function swatch(behaviour) {
   return svgEl("svg", { class: "swatch", viewBox: "0 0 12 12" }, svgEl("path", line));
 }
 
-function showTabs(box, contents, choose) {
+function showTabs(box, contents, choose, first = 0) {
   const select = (chosen) => {
     buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
     choose(chosen);
@@ -39,7 +40,7 @@ function showTabs(box, contents, choose) {
   const buttons = contents.map((content, index) =>
     el("button", { onclick: () => select(index) }, ...content));
   box.replaceChildren(...buttons);
-  select(0);
+  select(first);
 }
 
 // A context in CSS pixels that is sharp on dense screens.

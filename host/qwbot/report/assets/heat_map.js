@@ -21,10 +21,10 @@ function heatStyle(share) {
 }
 
 class HeatMap {
-  constructor(episode) {
-    Object.assign(this, { episode, tables: episode.tables, index: 0 });
+  constructor(episode, index) {
+    Object.assign(this, { episode, tables: episode.tables, index });
     const tabs = this.tables.behaviours.map((behaviour) => [swatch(behaviour), behaviour.name]);
-    showTabs(byId("owners"), tabs, (own) => this.open(own));
+    showTabs(byId("owners"), tabs, (own) => this.open(own), Math.max(0, episode.winner[index]));
   }
 
   open(own) {
@@ -100,7 +100,7 @@ class HeatMap {
       class: Object.keys(marks).filter((name) => marks[name]).join(" "),
       style: heatStyle(clamp(share, 0, 1)),
       "data-row": row,
-      onpointerdown: pick,
+      onclick: pick,
     };
     return el("td", attributes, ...content);
   }
@@ -126,11 +126,11 @@ class HeatMap {
   grid(base) {
     const { down, across, senses } = this;
     const byAction = across === ACTIONS;
-    const tops = byAction ? this.tables.actions.map(actionLabel) : senses[across].bins.map((bin) => [bin]);
+    const tops = byAction ? this.tables.actions.map(actionLabel) : senses[across].bins.map((bin) => [unbroken(bin)]);
     const lines = (senses[down]?.bins ?? ["always"]).map((name, bin) => {
       const bins = down === NONE ? base : base.with(down, bin);
       const cells = byAction ? this.actionCells(bins) : tops.map((_, top) => this.wishCell(bins.with(across, top)));
-      return el("tr", {}, el("th", { scope: "row" }, name), ...cells);
+      return el("tr", {}, el("th", { scope: "row" }, unbroken(name)), ...cells);
     });
     const title = el("th", { class: "axis", colspan: tops.length }, byAction ? "action" : senses[across].name);
     const corner = el("th", { class: "axis corner" }, senses[down]?.name ?? "");
@@ -150,8 +150,8 @@ class HeatMap {
     return [
       el("span", { class: "key now" }, "row in use now"),
       tables.visits ? el("span", { class: "key rare" }, `hardly seen (under ${HARDLY_SEEN} times)`) : "",
-      el("br"),
-      `${shade}${held.length ? ` Shown for ${held.join(", ")}.` : ""}${borrowed}`,
+      el("p", {}, shade),
+      el("p", {}, `${held.length ? `Shown for ${held.join(", ")}.` : ""}${borrowed}`),
     ];
   }
 

@@ -5,8 +5,11 @@ async function unpack(base64) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-// The first takeover says more about the robot than its first moment does.
-const openingMoment = ({ winner }) => Math.max(0, winner.findIndex((each) => each !== winner[0]));
+// A behaviour taking over, with some path behind it, says more than the first moment does.
+function openingMoment({ winner, tables }) {
+  const takesOver = (own, index) => own !== winner[index - 1] && tables.behaviours[own]?.when;
+  return Math.max(0, winner.findIndex((own, index) => index > winner.length / 20 && takesOver(own, index)));
+}
 
 const data = await unpack(byId("data").textContent);
 const episodes = data.episodes.map((episode) => ({ ...episode, tables: data.tables[episode.tables] }));
@@ -14,15 +17,16 @@ const player = new Player();
 let heatMap = null;
 
 function openEpisode(episode) {
+  const opening = openingMoment(episode);
   if (heatMap?.tables === episode.tables) heatMap.episode = episode;
-  else heatMap = new HeatMap(episode);
+  else heatMap = new HeatMap(episode, opening);
   const views = [
     new ContestView(episode),
     new ArenaView(byId("arena"), episode),
     new LanesView(byId("lanes"), episode, (index) => player.seek(index)),
     heatMap,
   ];
-  player.load(episode, views, openingMoment(episode));
+  player.load(episode, views, opening);
 }
 
 const episodeTabs = episodes.map(({ title, caption }) => [title, el("small", {}, caption)]);

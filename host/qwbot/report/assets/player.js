@@ -24,7 +24,7 @@ class Player {
   }
 
   press(event) {
-    const onButton = event.key === " " && event.target.matches("button");
+    const onButton = event.key === " " && event.target.matches("button:not([aria-pressed=true])");
     if (onButton || event.target.matches("select") || event.ctrlKey || event.metaKey || event.altKey) return;
     const stride = event.shiftKey ? 10 : 1;
     const act = {
