@@ -29,7 +29,8 @@ def compare(
         list[str] | None, typer.Option(help="Only this method; repeat it for more.")
     ] = None,
     effort: Annotated[
-        float | None, typer.Option(help="Scales every budget. Default: 0.5, or the project's.")
+        float | None,
+        typer.Option(help="Scales every budget. Default: 0.5 for house, else 1 or the project's."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The plot. Default: a new compare-WORLD.png here.")

@@ -51,10 +51,11 @@ def _entrant(method: Method, test: Callable[[Policy], Trial]) -> Entrant:
 
 
 class GridContest:
-    seeds, effort, episodes = 3, 0.5, 1024
+    seeds, episodes = 3, 1024
 
     def __init__(self, world: GridWorld) -> None:
         self.world, self.name = world, world.rules.name
+        self.effort = 0.5 if world.rules is HOUSE else 1.0  # About the same time for each
         methods = METHODS | {"gm-sarsa": gm_sarsa}
         self.entrants = {name: _entrant(method, self._test) for name, method in methods.items()}
         self.entrants |= {name: self._whole_state(name) for name in WHOLE_STATE}

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from qwbot.learning.crew import FLEETS
 from qwbot.learning.learned import Learned, Table
 from qwbot.learning.session import Session
 from qwbot_sim.engine.batch import LANES
@@ -65,7 +66,7 @@ class StrengthSearch:
         seed = Random(session.seed).getrandbits(32)
         self._cma = CMA(np.zeros(max(2, behaviours)), FIRST_SPREAD, seed=seed)
         self._fleets = [
-            self.world.fleet(f"search/{session.seed}/{index}")
+            self.world.fleet(f"train/{session.seed}/{index % FLEETS}")  # Arenas already drawn
             for index in range(self._cma.population_size)
         ]
         self._episode_steps: int = cast(Any, self.world).episode_steps

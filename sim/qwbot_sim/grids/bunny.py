@@ -78,7 +78,7 @@ BUNNY = GridRules(
     actions=("up", "down", "left", "right"),
     behaviours={"eat": ("bunny", "food"), "flee": ("bunny", "wolf", "wolf_moves")},
     horizons=Horizons(
-        own_discount=0.9, own_trace=0.0, spell_steps=16, score_discount=0.95, score_trace=0.6
+        own_discount=0.9, own_trace=0.0, spell_steps=16, score_discount=0.95, score_trace=0.8
     ),
     episode_steps=1000,
     score_steps=1,
