@@ -51,13 +51,13 @@ class Climber:
 
     def __init__(self, logits: Table) -> None:
         self.logits = logits
-        self._mean_square = np.zeros(logits.shape[-1], np.float32)
+        self._mean_square = np.zeros_like(logits)
         self._steps = 0
 
     def climb(self, gradient: Table, rate: float) -> None:
         square = np.square(gradient)
         self._mean_square += RMS_RATE * (
-            (square.mean(axis=0) if square.ndim > 1 else square) - self._mean_square
+            square - self._mean_square
         )
         self._steps += 1
         unbiased = self._mean_square / (1 - (1 - RMS_RATE) ** self._steps)
