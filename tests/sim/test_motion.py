@@ -8,7 +8,7 @@ import pytest
 import shapely
 from pytest import approx
 
-from qwbot_sim.rooms import PATROL_ROOM
+from qwbot_sim.rooms import PATROL_ROOM, Room
 from tests.sim.rigs import flawless_body
 
 TOP_MPS, TRACK_M, RADIUS_M = 0.28, 0.155, 0.11  # The XRP's
@@ -88,3 +88,32 @@ def test_a_wall_met_head_on_stops_the_robot_and_its_wheels():
 def test_only_the_bumper_on_the_walls_side_is_pressed(heading, pressed):
     body = flawless_body("pico", pose=(10 - 0.07, 5, heading))
     assert (body.bumper("left"), body.bumper("right")) == pressed
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_wall_is_passed_or_entered_at_twice_the_top_speed(seed):
+    wedge = {"through": [["0.2 m", "0.3 m"], ["1.1 m", "0.6 m"], ["0.2 m", "0.9 m"]]}
+    room = Room.model_validate({"width": "1.2 m", "depth": "1.2 m", "wall": [wedge]})
+    rng, body = Random(seed), flawless_body("pico", room, (0.3, 0.6, 0), speed=2, wall_friction=0.3)
+    path = [body.pose[:2]]
+    for _ in range(30):
+        wheels = rng.choice([(1, 1), (1, 0.8), (-1, -1), (1, -1), (0.5, 1)])
+        for _ in range(30):
+            body.advance(*wheels, 0.02)
+            path.append(body.pose[:2])
+    walls = shapely.multilinestrings(body.arena.walls.reshape(-1, 2, 2))
+    assert walls.distance(shapely.LineString(path)) == approx(0.07, abs=0.004)
+
+
+def test_a_gap_narrower_than_the_robot_stalls_it_until_it_backs_out():
+    sides = [("2.3 m", "2.1 m"), ("1.7 m", "1.9 m")]
+    funnel = [{"through": [["1 m", mouth], ["2 m", throat]]} for mouth, throat in sides]
+    room = Room.model_validate({"width": "4 m", "depth": "4 m", "wall": funnel})
+    body = flawless_body(room=room, pose=(1, 2.01, 0), wall_friction=0.6, lag_s=0.1)
+    body.advance(1, 1, 8)
+    jammed_x, travel_m = body.pose[0], body.wheel_travel_m
+    assert jammed_x < 2
+    body.advance(1, 1, 5)
+    assert body.wheel_travel_m == approx(travel_m, abs=0.005)
+    body.advance(-1, -1, 1)
+    assert body.pose[0] < jammed_x - 0.2

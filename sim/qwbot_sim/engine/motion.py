@@ -7,6 +7,7 @@ from qwbot_sim.engine.compiling import inlined, stage
 from qwbot_sim.engine.maths import FAR_M, HALF, ONE, TINY, ZERO, f32, from_segment, rotated
 
 TOUCH_M = f32(0.002)
+JAM_M = f32(0.0002)
 
 
 @inlined
@@ -59,8 +60,9 @@ def roll(batch: Batch) -> None:
         away_m, kept = slide(ahead_m, facing, gap_m, batch.wall_friction[lane])
         dx = away_m * wall_x + kept * ahead_m * (cos - facing * wall_x)
         dy = away_m * wall_y + kept * ahead_m * (sin - facing * wall_y)
-        batch.x[lane] += dx - min(gap_m, ZERO) * wall_x
-        batch.y[lane] += dy - min(gap_m, ZERO) * wall_y
+        batch.probe_x[lane] = batch.x[lane] - min(gap_m, ZERO) * wall_x  # For `jam` to go back to
+        batch.probe_y[lane] = batch.y[lane] - min(gap_m, ZERO) * wall_y
+        batch.x[lane], batch.y[lane] = batch.probe_x[lane] + dx, batch.probe_y[lane] + dy
 
         # Wheels that are held back stall; they do not slip.
         batch.forward_m[lane] = dx * cos + dy * sin
@@ -89,6 +91,17 @@ def find_nearest_wall(batch: Batch) -> None:
         batch.wall_y[lane] /= distance_m
 
 
+@inlined
+def jam(batch: Batch) -> None:
+    """Take back a step that slid along one wall and into another."""
+    for lane in range(LANES):
+        if batch.wall_gap_m[lane] < -JAM_M:
+            batch.x[lane], batch.y[lane] = batch.probe_x[lane], batch.probe_y[lane]
+            batch.wheel_step_m[LEFT, lane] -= batch.forward_m[lane]
+            batch.wheel_step_m[RIGHT, lane] -= batch.forward_m[lane]
+            batch.forward_m[lane] = batch.wall_gap_m[lane] = ZERO
+
+
 @stage
 def move(batch: Batch, seconds: float) -> None:
     """Apply `duty` for one tick or less."""
@@ -97,3 +110,4 @@ def move(batch: Batch, seconds: float) -> None:
     if not batch.lifted:
         roll(batch)
         find_nearest_wall(batch)
+        jam(batch)
