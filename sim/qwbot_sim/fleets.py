@@ -47,13 +47,14 @@ class Horizons:
     spell_steps: int
     score_discount: float
     score_trace: float
+    redraw: float = 1.0  # See Policy
 
     @classmethod
     def for_period(cls, step_s: float) -> "Horizons":
         def fading_in(seconds: float) -> float:
             return math.exp(-step_s / seconds)
 
-        return cls(fading_in(3), fading_in(1.5), round(4 / step_s), fading_in(20), fading_in(2))
+        return cls(fading_in(3), fading_in(1.5), round(4 / step_s), fading_in(20), fading_in(4), 1 - fading_in(0.4))
 
 
 class Fleet(Protocol):
@@ -70,6 +71,7 @@ class World(Protocol):
 
     shape: TableShape
     horizons: Horizons
+    episode_steps: int
 
     def fleet(self, name: str) -> Fleet: ...
 
@@ -88,6 +90,7 @@ def new_block(steps: int, behaviours: int) -> Block:
         alive=ints(steps + 1),
         leader=ints(steps),
         action=ints(steps),
+        drew=ints(steps),
         spell=ints(steps),
         rewards=np.zeros((steps, behaviours + 1, LANES), np.float32),
     )
@@ -98,7 +101,7 @@ def new_luck(rng: Random) -> NDArray[np.uint32]:
 
 
 def new_drivers(behaviours: int, rng: Random) -> Drivers:
-    sizes = (LANES, LANES, behaviours, WINNER + 1)
+    sizes = (LANES, LANES, (3, LANES), behaviours, WINNER + 1)
     return Drivers(new_luck(rng), *(np.zeros(size, np.int32) for size in sizes))
 
 
@@ -118,6 +121,7 @@ def arbiter_policy(
         drawn=False,
         claims=np.ones(1, np.float32),
         odds=np.ones((shape.action_count, 1), np.float32),
+        redraw=1.0,
         spell_odds=np.zeros(shape.behaviour_count, np.float32),
         spell_steps=0,
     )

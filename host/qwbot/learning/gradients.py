@@ -51,8 +51,9 @@ def credit_feature(sums: Sums, feature: int, error: float, alive: float) -> None
 def credit_actions(block: Block, sums: Sums) -> None:
     for step in range(len(block.leader)):
         for lane in range(LANES):
-            leader, advantage = u32(block.leader[step, lane]), sums.advantages[step, lane]
-            row, alive = u32(block.rows[step, leader, lane]), f32(block.alive[step, lane])
+            drew = f32(block.drew[step, lane])
+            leader, advantage = u32(block.leader[step, lane]), sums.advantages[step, lane] * drew
+            row, alive = u32(block.rows[step, leader, lane]), f32(block.alive[step, lane]) * drew
             sums.by_action[u32(block.action[step, lane]), row] += advantage
             sums.visits[row] += alive
             sums.by_behaviour[leader, 2] += alive
@@ -112,7 +113,7 @@ def credit_claims(block: Block, sums: Sums, claims: Array, lead_bonus: Array) ->
                 rivals += awake[behaviour, lane] > 0
             at_home = f32(awake[leader, lane] == IN_SITUATION)
             sums.by_behaviour[leader, 1] += at_home
-            if rivals > 1:
+            if rivals > 1 and block.drew[step, lane]:
                 advantage = sums.advantages[step, lane] + lead_bonus[leader] * at_home
                 sums.by_claim[u32(rows[leader, lane])] += advantage
                 for behaviour in range(behaviours):

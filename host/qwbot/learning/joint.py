@@ -23,7 +23,7 @@ W_SHARE, JOINT_SHARE = 0.005, 0.885
 CHECKS = 10
 WARM_UP_ROUNDS = 30  # For the critic alone
 RATE = 0.07
-ENTROPY = 0.01
+ENTROPY = 0.04
 HEAD_START = 2.0  # Logits, for a teacher's action and for having a `when`
 CLAIM_RANGE = 8.0
 SHARPEST = 3.0
@@ -47,7 +47,7 @@ class _Refinement:
         self.claims = np.exp(self.claimer.logits)
         self.critic = np.zeros(feature_count(shape.row_count), np.float32)
         self.ledger = Ledger(shape, len(self.critic))
-        self.policy = random_policy(shape)._replace(drawn=True)
+        self.policy = random_policy(shape)._replace(drawn=True, redraw=session.world.horizons.redraw)
         self.pulls = shape.spread(np.full(shape.behaviour_count, FIRST_PULL))
         self.lead_bonus = np.zeros(shape.behaviour_count, np.float32)
         self.leading = np.zeros((2, shape.behaviour_count))  # Steps in situation, and led in it

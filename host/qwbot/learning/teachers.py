@@ -26,6 +26,7 @@ def _in_spells(world: World, odds: Table) -> Policy:
     fallback_odds = 0.5 / world.horizons.spell_steps if has_when.any() else 1 / len(has_when)
     return random_policy(shape)._replace(
         drawn=True,
+        redraw=world.horizons.redraw,
         claims=shape.spread(np.where(has_when, 1, 1e-6)),
         odds=odds,
         spell_odds=np.where(has_when, 0.5, fallback_odds).astype(np.float32),

@@ -2,14 +2,16 @@
 
 import math
 
-from qwbot_sim.engine.batch import LANES, LEFT, RIGHT, SQUARE_M, STRETCH_M, Batch
+from qwbot_sim.engine.batch import LANES, LEFT, RIGHT, SQUARE_M, SQUARES, STRETCH_M, Batch
 from qwbot_sim.engine.compiling import inlined, stage
-from qwbot_sim.engine.maths import HALF, ONE, ZERO, clamp, f32, i32
+from qwbot_sim.engine.maths import FAR_M, HALF, ONE, ZERO, clamp, f32, i32, rotated, u32
 from qwbot_sim.engine.policy import Array
 
-HINT_COUNT = 4
+HINT_COUNT = 5
 HINT_BINS = 1024  # For each hint
 _TICKS_PER_BIN = 100
+_LOOK_AHEAD_M = (f32(0.15), f32(0.35), f32(0.6), f32(0.9))
+_PER_ROOM = f32(1 / (SQUARES * SQUARE_M))
 
 
 @inlined
@@ -67,6 +69,31 @@ def hint_ground(batch: Batch, seen: Array, ahead: Array) -> None:
 
 
 @inlined
+def hint_prospects(batch: Batch, hints: Array) -> None:
+    """How much new ground lies straight ahead, and how far it is to a patch that would pay."""
+    for lane in range(LANES):
+        batch.probe_m[lane] = FAR_M
+    for patch in range(batch.patch_count):
+        for lane in range(LANES):
+            dx = batch.patches[patch, 0, lane] - batch.x[lane]
+            dy = batch.patches[patch, 1, lane] - batch.y[lane]
+            ahead_m, aside_m = rotated(dx, dy, batch.cos[lane], -batch.sin[lane])
+            unvisited = batch.patches_seen[lane] >> patch & 1 == 0
+            in_path = unvisited & (ahead_m > ZERO) & (abs(aside_m) < batch.patches[patch, 2, lane])
+            batch.probe_m[lane] = min(batch.probe_m[lane], ahead_m if in_path else FAR_M)
+    for lane in range(LANES):
+        fresh = 0
+        for ahead_m in _LOOK_AHEAD_M:
+            x = batch.x[lane] - batch.border_m[lane] + batch.cos[lane] * ahead_m
+            y = batch.y[lane] - batch.border_m[lane] + batch.sin[lane] * ahead_m
+            inside = (min(x, y) > ZERO) & (x < batch.far_x[lane]) & (y < batch.far_y[lane])
+            row, column = (binned(y * _PER_ROOM, SQUARES), binned(x * _PER_ROOM, SQUARES))
+            visited = batch.squares[u32(row), u32(column)] >> u32(lane) & u32(1)
+            fresh = 2 * fresh + (inside & (visited == 0))
+        hints[lane] = fresh * 16 + binned(math.sqrt(batch.probe_m[lane] * HALF), 16)
+
+
+@inlined
 def hint_line(batch: Batch, seen: Array, ahead: Array) -> None:
     for lane in range(LANES):
         facing = batch.cos[lane] * batch.line_x[lane] + batch.sin[lane] * batch.line_y[lane]
@@ -86,3 +113,4 @@ def write_hints(batch: Batch, hints: Array) -> None:
         hint_line(batch, hints[2], hints[3])
     else:
         hint_ground(batch, hints[2], hints[3])
+        hint_prospects(batch, hints[4])

@@ -25,6 +25,9 @@ class Policy(NamedTuple):
     drawn: bool
     claims: Array  # float32[row]: a behaviour's tickets in the draw for leader
     odds: Array  # float32[action, row]: the chance of this action or an earlier one
+    # Real tables do the same thing for as long as they are in the same rows. So does the lottery,
+    # but for this chance at each step.
+    redraw: float
     # In a spell, one behaviour drives alone by `odds`, awake or not.
     spell_odds: Array  # float32[behaviour]: the chance, at each step in its situation, of a spell
     spell_steps: int
@@ -36,6 +39,7 @@ class Drivers(NamedTuple):
     luck: Array  # uint32[lane]
     spell_left: Array  # int32[lane]
     soloist: Array  # int32[lane]
+    last_draw: Array  # int32[(its rows' signature, leader, action), lane]
     scratch: Array  # int32[behaviour]
     verdict: Array  # int32[WINNER + 1]
 
@@ -49,6 +53,7 @@ class Block(NamedTuple):
     alive: Array  # int32[step, lane]: 0 once the supervisor has stopped the robot
     leader: Array  # int32[step, lane]
     action: Array  # int32[step, lane]
+    drew: Array  # int32[step, lane]: 1 if those were drawn afresh
     spell: Array  # int32[step, lane]: steps left in a spell, counting this one
     rewards: Array  # float32[step, behaviour, lane], with the score as one more behaviour
 
@@ -106,22 +111,40 @@ def start_spells(policy: Policy, drivers: Drivers, block: Block, step: int) -> N
                 drivers.spell_left[lane], drivers.soloist[lane] = policy.spell_steps, behaviour
 
 
+@inlined
+def mark_fresh_draws(policy: Policy, drivers: Drivers, block: Block, step: int) -> None:
+    rows, awake, drew = block.rows[step], block.awake[step], block.drew[step]
+    for lane in range(LANES):
+        drew[lane] = 0  # For now, a signature of the rows that matter
+    for behaviour in range(len(rows)):
+        for lane in range(LANES):
+            solo = drivers.spell_left[lane] > 0
+            matters = drivers.soloist[lane] == behaviour if solo else awake[behaviour, lane] > 0
+            drew[lane] = drew[lane] * 8191 + (rows[behaviour, lane] + 1) * matters
+    redraw = f32(policy.redraw)
+    for lane in range(LANES):
+        signature, first = drew[lane], drivers.spell_left[lane] == max(1, policy.spell_steps)
+        changed = first | (signature != drivers.last_draw[0, lane])
+        drew[lane] = changed | (uniform(drivers.luck, lane) < redraw)
+        drivers.last_draw[0, lane] = signature
+
+
 @stage
 def choose(policy: Policy, drivers: Drivers, block: Block, step: int, lanes: int) -> None:
     if policy.spell_steps:
         start_spells(policy, drivers, block, step)
+    if policy.spell_steps or policy.drawn:
+        mark_fresh_draws(policy, drivers, block, step)
     for lane in range(lanes):
         spell = block.spell[step, lane] = drivers.spell_left[lane]
-        if spell or policy.drawn:
-            leader = drivers.soloist[lane]
-            if spell:
-                drivers.spell_left[lane] -= 1
-            else:
-                leader = draw_leader(policy, block, step, lane, uniform(drivers.luck, lane))
-            action = draw_action(
-                policy, block.rows[step, leader, lane], uniform(drivers.luck, lane)
-            )
-        else:
+        drivers.spell_left[lane] = max(0, spell - 1)
+        leader, action = drivers.last_draw[1, lane], drivers.last_draw[2, lane]
+        if not (spell or policy.drawn):
             action = ask_arbiter(policy, drivers, block, step, lane)
             leader = drivers.verdict[WINNER]
-        block.leader[step, lane], block.action[step, lane] = leader, action
+        elif block.drew[step, lane]:
+            luck = uniform(drivers.luck, lane)
+            leader = drivers.soloist[lane] if spell else draw_leader(policy, block, step, lane, luck)
+            action = draw_action(policy, block.rows[step, leader, lane], uniform(drivers.luck, lane))
+        block.leader[step, lane] = drivers.last_draw[1, lane] = leader
+        block.action[step, lane] = drivers.last_draw[2, lane] = action
