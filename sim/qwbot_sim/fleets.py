@@ -21,6 +21,7 @@ class TableShape:
     row_starts: tuple[int, ...]
     action_count: int
     has_when: tuple[bool, ...]
+    bins: tuple[tuple[int, ...], ...] = ()  # Of each behaviour's senses, if rows may learn together
 
     @property
     def row_count(self) -> int:
@@ -47,14 +48,15 @@ class Horizons:
     spell_steps: int
     score_discount: float
     score_trace: float
-    redraw: float = 1.0  # See Policy
+    own_redraw: float = 1.0  # See Policy
+    score_redraw: float = 1.0
 
     @classmethod
     def for_period(cls, step_s: float) -> "Horizons":
         def fading_in(seconds: float) -> float:
             return math.exp(-step_s / seconds)
 
-        return cls(fading_in(3), fading_in(1.5), round(4 / step_s), fading_in(20), fading_in(4), 1 - fading_in(0.4))
+        return cls(fading_in(3), fading_in(1.5), round(4 / step_s), fading_in(20), fading_in(4), 1 - fading_in(2), 1 - fading_in(20))
 
 
 class Fleet(Protocol):
@@ -101,7 +103,7 @@ def new_luck(rng: Random) -> NDArray[np.uint32]:
 
 
 def new_drivers(behaviours: int, rng: Random) -> Drivers:
-    sizes = (LANES, LANES, (3, LANES), behaviours, WINNER + 1)
+    sizes = (LANES, LANES, (4, LANES), behaviours, WINNER + 1)
     return Drivers(new_luck(rng), *(np.zeros(size, np.int32) for size in sizes))
 
 

@@ -24,6 +24,7 @@ class Term(IntEnum):
     ALONG_LINE = 16
     OFF_LINE = 17
     PAUSING = 18
+    ESCAPES = 19
 
 
 # Each term's unit, and what the room must hold for it ever to count.
@@ -39,6 +40,7 @@ UNITS_AND_NEEDS = {
     Term.ALONG_WALL: ("m", None),
     Term.ON_TAPE: ("s", "tape"),
     Term.OUTSIDE: ("s", "border"),
+    Term.ESCAPES: ("times", "border"),
     Term.TOWARDS_LAMP: ("m", "lamp"),
     Term.UNDER_LAMP: ("s", "lamp"),
     Term.RESTING: ("s", "lamp"),

@@ -1,5 +1,6 @@
 """A wheeled robot in its room, as a world to learn in."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,11 @@ def _table(rows: Sequence[Sequence[float]], columns: int) -> NDArray[np.int32]:
     return np.array(rows, np.int32).reshape(-1, columns)
 
 
+def _bin_counts(cuts: Sequence[Sequence[int]]) -> tuple[int, ...]:
+    """A sense's cuts share one stride."""
+    return tuple(edges + 1 for edges in Counter(stride for _, _, stride in cuts).values())
+
+
 def image_policy(image: Image, shape: TableShape) -> Policy:
     return arbiter_policy(shape, image.rule, np.array(image.losses), np.array(image.w))
 
@@ -62,6 +68,7 @@ class WheeledWorld:
             (*(first_row for _, _, first_row in image.behaviours), image.row_count),
             len(image.actions),
             tuple(gate != ALWAYS for _, gate, _ in image.behaviours),
+            tuple(map(_bin_counts, image.cuts)),
         )
 
     @cached_property

@@ -1,8 +1,11 @@
 """Softmax tables climbing a policy gradient, and the critic that goes with them."""
 
+from itertools import cycle
+
 import numpy as np
 
 from qwbot.learning.crew import BLOCK_STEPS, FLEETS
+from qwbot.learning.families import find_families, hand_out, pool
 from qwbot.learning.gradients import Sums
 from qwbot.learning.learned import Table
 from qwbot_sim.engine.batch import LANES
@@ -11,6 +14,8 @@ from qwbot_sim.fleets import TableShape
 LOGIT_RANGE = 12.0
 RMS_RATE = 0.02
 RMS_FLOOR = 1.0  # In squared normalised advantages: a row seen once barely moves.
+SHARE_EVERY = 4  # Rounds; sharing on each would cost more than it gains
+SHARED_RATE = 0.3
 CRITIC_PRIOR = 16  # Likewise, in visits
 
 
@@ -46,29 +51,42 @@ class Ledger:
         return self._total
 
 
-class Climber:
-    """RMSprop with one scale for each row, so rare rows learn as fast as common ones."""
-
-    def __init__(self, logits: Table) -> None:
-        self.logits = logits
-        self._mean_square = np.zeros_like(logits)
+class _RmsProp:
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._mean_square = np.zeros(shape, np.float32)
         self._steps = 0
 
-    def climb(self, gradient: Table, rate: float) -> None:
-        square = np.square(gradient)
-        self._mean_square += RMS_RATE * (
-            square - self._mean_square
-        )
+    def step(self, gradient: Table, rate: float) -> Table:
         self._steps += 1
-        unbiased = self._mean_square / (1 - (1 - RMS_RATE) ** self._steps)
-        self.logits += gradient * (rate / np.sqrt(unbiased + RMS_FLOOR))
+        self._mean_square += max(RMS_RATE, 1 / self._steps) * (np.square(gradient) - self._mean_square)
+        return gradient * rate / np.sqrt(self._mean_square + RMS_FLOOR)
+
+
+class Climber:
+    """Logits, [action, row], that move by their own gradient and by that of their families."""
+
+    def __init__(self, logits: Table, shape: TableShape) -> None:
+        self.logits = logits
+        self._families = find_families(shape)
+        self._shared = np.zeros((self._families.max(initial=0) + 1, len(logits)), np.float32)
+        self._own_steps, self._shared_steps = _RmsProp(logits.shape), _RmsProp(self._shared.shape)
+        self._pending = np.zeros_like(logits)
+        self._turns = cycle(range(SHARE_EVERY, 0, -1))
+
+    def climb(self, gradient: Table, rate: float) -> None:
+        self.logits += self._own_steps.step(gradient, rate)
+        self._pending += gradient
+        if next(self._turns) == 1:
+            pool(self._pending, self._families, self._shared)
+            hand_out(self._shared_steps.step(self._shared, rate * SHARED_RATE), self._families, self.logits)
+            self._pending[:] = self._shared[:] = 0
 
 
 class Actor(Climber):
-    """Logits are [action, row], and kept with each row's best at 0."""
+    """Logits are kept with each row's best at 0."""
 
-    def __init__(self, logits: Table) -> None:
-        super().__init__(logits)
+    def __init__(self, logits: Table, shape: TableShape) -> None:
+        super().__init__(logits, shape)
         self.refresh()
 
     def refresh(self, sharpness: float = 1.0) -> None:

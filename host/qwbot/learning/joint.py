@@ -22,9 +22,9 @@ from qwbot_sim.fleets import random_policy
 W_SHARE, JOINT_SHARE = 0.005, 0.885
 CHECKS = 10
 WARM_UP_ROUNDS = 30  # For the critic alone
-RATE = 0.07
-ENTROPY = 0.04
-HEAD_START = 2.0  # Logits, for a teacher's action and for having a `when`
+RATE = 0.035
+ENTROPY = 0.02
+HEAD_START = 3.0  # Logits, for a teacher's action and for having a `when`
 CLAIM_RANGE = 8.0
 SHARPEST = 3.0
 FIRST_PULL = 0.01
@@ -41,13 +41,13 @@ class _Refinement:
         self.taught = (np.arange(shape.action_count)[:, None] == session.teachers).astype(
             np.float32
         )
-        self.actor = Actor(self.taught * HEAD_START)
+        self.actor = Actor(self.taught * HEAD_START, shape)
         head_starts = shape.spread(HEAD_START * np.array(shape.has_when))
-        self.claimer = Climber(head_starts + np.tanh(w / (w.std() or 1)))
-        self.claims = np.exp(self.claimer.logits)
+        self.claimer = Climber((head_starts + np.tanh(w / (w.std() or 1)))[None], shape)
+        self.claims = np.exp(self.claimer.logits[0])
         self.critic = np.zeros(feature_count(shape.row_count), np.float32)
         self.ledger = Ledger(shape, len(self.critic))
-        self.policy = random_policy(shape)._replace(drawn=True, redraw=session.world.horizons.redraw)
+        self.policy = random_policy(shape)._replace(drawn=True, redraw=session.world.horizons.score_redraw)
         self.pulls = shape.spread(np.full(shape.behaviour_count, FIRST_PULL))
         self.lead_bonus = np.zeros(shape.behaviour_count, np.float32)
         self.leading = np.zeros((2, shape.behaviour_count))  # Steps in situation, and led in it
@@ -81,11 +81,11 @@ class _Refinement:
             sums.by_action / self.spread, -entropy * sums.visits * actor.logits
         )
         actor.climb(gradient + (self.taught - actor.chances) * (self.pulls * sums.visits), rate)
-        self.claimer.climb(sums.by_claim / self.spread, rate)
+        self.claimer.climb(sums.by_claim[None] / self.spread, rate)
         np.clip(self.claimer.logits, -CLAIM_RANGE, CLAIM_RANGE, out=self.claimer.logits)
         sharpness = 1 + (SHARPEST - 1) * max(0, 1 - left / 0.3)
         actor.refresh(sharpness)
-        self.claims = np.exp(self.claimer.logits * sharpness)
+        self.claims = np.exp(self.claimer.logits[0] * sharpness)
 
         at_home, led = sums.by_behaviour.T[:2]
         self.leading += at_home, led
@@ -100,7 +100,7 @@ class _Refinement:
 
     def check(self) -> None:
         session, shape = self.session, self.shape
-        learned = Learned(self.actor.logits.T.copy(), self.claimer.logits.copy())
+        learned = Learned(self.actor.logits.T.copy(), self.claimer.logits[0].copy())
         solo = solo_shares(session, learned.policy(shape), session.teachers, "choose/solo", 2)
         solo = np.nan_to_num(solo, nan=1.0)
         self.pulls *= shape.spread(np.where(solo < SOLO_AIM, 3.0, 0.5))

@@ -26,7 +26,7 @@ def _in_spells(world: World, odds: Table) -> Policy:
     fallback_odds = 0.5 / world.horizons.spell_steps if has_when.any() else 1 / len(has_when)
     return random_policy(shape)._replace(
         drawn=True,
-        redraw=world.horizons.redraw,
+        redraw=world.horizons.own_redraw,
         claims=shape.spread(np.where(has_when, 1, 1e-6)),
         odds=odds,
         spell_odds=np.where(has_when, 0.5, fallback_odds).astype(np.float32),
@@ -53,7 +53,7 @@ def q_learning(crew: Crew, rounds: int) -> Table:
 def actor_critic(crew: Crew, rounds: int) -> Table:
     """Each behaviour's logits, [row, action]. Unlike Q, it copes with rows that hide much."""
     shape, horizons = crew.world.shape, crew.world.horizons
-    actor = Actor(np.zeros((shape.action_count, shape.row_count), np.float32))
+    actor = Actor(np.zeros((shape.action_count, shape.row_count), np.float32), shape)
     critic = np.zeros(shape.row_count, np.float32)
     ledger = Ledger(shape, shape.row_count)
     policy = _in_spells(crew.world, actor.odds)

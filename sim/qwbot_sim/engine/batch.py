@@ -58,7 +58,7 @@ _TALLIES = [
     *_lanes("terms", TERM_COUNT),
     *_lanes("lamp_m dwell_s clear_s line_at_m line_gap_m line_x line_y earlier_line_m"),
     *_lanes("earlier_wish", 2, kind="i4"),
-    *_lanes("halted squares_seen patches_seen stretches_seen end_reached", kind="i4"),
+    *_lanes("halted outside squares_seen patches_seen stretches_seen end_reached", kind="i4"),
 ]
 _ARENAS = [
     *_lanes("lamp_x lamp_y border_m far_x far_y line_length_m"),

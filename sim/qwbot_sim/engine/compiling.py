@@ -18,7 +18,10 @@ from qwbot_sim import rooms, terms
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, which lets numba drop its reference counting (_nrt).
-_OPTIONS = {"error_model": "numpy", "fastmath": True, "_nrt": False, "no_cfunc_wrapper": True}
+# No fast-math flag that changes rounding: freshly compiled and cached code would learn different
+# tables from one seed.
+_EXACT_MATH = {"nnan", "ninf", "nsz"}
+_OPTIONS = {"error_model": "numpy", "fastmath": _EXACT_MATH, "_nrt": False, "no_cfunc_wrapper": True}
 _CORE = (arbiters, reflexes, senses, trims, values)
 
 

@@ -33,6 +33,15 @@ def uniform(states: Any, lane: int) -> float:
 
 
 @inlined
+def scrambled(salt: int, key: int) -> float:
+    """From 0 to below 1, and always the same for the same two numbers."""
+    bits = u32(u32(salt) ^ u32(u32(key) * u32(0x9E3779B1)))
+    bits = u32((bits ^ bits >> u32(16)) * u32(0x85EBCA6B))
+    bits = u32((bits ^ bits >> u32(13)) * u32(0xC2B2AE35))
+    return f32(i32(bits >> u32(8))) * f32(2.0**-24)
+
+
+@inlined
 def noise(states: Any, lane: int) -> float:
     """Even noise with a standard deviation of 1."""
     return (uniform(states, lane) - HALF) * f32(3.4641)

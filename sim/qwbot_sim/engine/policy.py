@@ -10,7 +10,7 @@ from qwbot_firmware.core.senses import ASLEEP
 from qwbot_firmware.core.values import WINNER
 from qwbot_sim.engine.batch import LANES
 from qwbot_sim.engine.compiling import inlined, stage
-from qwbot_sim.engine.maths import ZERO, f32, i32, u32, uniform
+from qwbot_sim.engine.maths import ZERO, f32, i32, scrambled, u32, uniform
 
 Array = Any
 
@@ -25,8 +25,8 @@ class Policy(NamedTuple):
     drawn: bool
     claims: Array  # float32[row]: a behaviour's tickets in the draw for leader
     odds: Array  # float32[action, row]: the chance of this action or an earlier one
-    # Real tables do the same thing for as long as they are in the same rows. So does the lottery,
-    # but for this chance at each step.
+    # The chance, at each step, of a new draw. Until then a lane behaves as one fixed table would,
+    # so that training meets the loops and dead ends that flashed tables can fall into.
     redraw: float
     # In a spell, one behaviour drives alone by `odds`, awake or not.
     spell_odds: Array  # float32[behaviour]: the chance, at each step in its situation, of a spell
@@ -39,7 +39,7 @@ class Drivers(NamedTuple):
     luck: Array  # uint32[lane]
     spell_left: Array  # int32[lane]
     soloist: Array  # int32[lane]
-    last_draw: Array  # int32[(its rows' signature, leader, action), lane]
+    last_draw: Array  # int32[(SIGNATURE, SALT, LEADER, ACTION), lane]
     scratch: Array  # int32[behaviour]
     verdict: Array  # int32[WINNER + 1]
 
@@ -53,7 +53,7 @@ class Block(NamedTuple):
     alive: Array  # int32[step, lane]: 0 once the supervisor has stopped the robot
     leader: Array  # int32[step, lane]
     action: Array  # int32[step, lane]
-    drew: Array  # int32[step, lane]: 1 if those were drawn afresh
+    drew: Array  # int32[step, lane]: 1 if those were looked up afresh, not just repeated
     spell: Array  # int32[step, lane]: steps left in a spell, counting this one
     rewards: Array  # float32[step, behaviour, lane], with the score as one more behaviour
 
@@ -61,6 +61,7 @@ class Block(NamedTuple):
 # A behaviour's own situation is where its `when` holds. One with no `when` is always awake, and
 # its situation is where no `when` holds.
 AWAKE, IN_SITUATION = 1, 2
+SIGNATURE, SALT, LEADER, ACTION = range(4)
 
 
 @inlined
@@ -124,9 +125,11 @@ def mark_fresh_draws(policy: Policy, drivers: Drivers, block: Block, step: int) 
     redraw = f32(policy.redraw)
     for lane in range(LANES):
         signature, first = drew[lane], drivers.spell_left[lane] == max(1, policy.spell_steps)
-        changed = first | (signature != drivers.last_draw[0, lane])
-        drew[lane] = changed | (uniform(drivers.luck, lane) < redraw)
-        drivers.last_draw[0, lane] = signature
+        changed = first | (signature != drivers.last_draw[SIGNATURE, lane])
+        afresh = first | (uniform(drivers.luck, lane) < redraw)
+        drew[lane] = changed | afresh
+        drivers.last_draw[SALT, lane] = drivers.luck[lane] if afresh else drivers.last_draw[SALT, lane]
+        drivers.last_draw[SIGNATURE, lane] = signature
 
 
 @stage
@@ -138,13 +141,14 @@ def choose(policy: Policy, drivers: Drivers, block: Block, step: int, lanes: int
     for lane in range(lanes):
         spell = block.spell[step, lane] = drivers.spell_left[lane]
         drivers.spell_left[lane] = max(0, spell - 1)
-        leader, action = drivers.last_draw[1, lane], drivers.last_draw[2, lane]
+        leader, action = drivers.last_draw[LEADER, lane], drivers.last_draw[ACTION, lane]
         if not (spell or policy.drawn):
             action = ask_arbiter(policy, drivers, block, step, lane)
             leader = drivers.verdict[WINNER]
         elif block.drew[step, lane]:
-            luck = uniform(drivers.luck, lane)
+            luck = scrambled(drivers.last_draw[SALT, lane], ~drivers.last_draw[SIGNATURE, lane])
             leader = drivers.soloist[lane] if spell else draw_leader(policy, block, step, lane, luck)
-            action = draw_action(policy, block.rows[step, leader, lane], uniform(drivers.luck, lane))
-        block.leader[step, lane] = drivers.last_draw[1, lane] = leader
-        block.action[step, lane] = drivers.last_draw[2, lane] = action
+            row = block.rows[step, leader, lane]
+            action = draw_action(policy, row, scrambled(drivers.last_draw[SALT, lane], row))
+        block.leader[step, lane] = drivers.last_draw[LEADER, lane] = leader
+        block.action[step, lane] = drivers.last_draw[ACTION, lane] = action

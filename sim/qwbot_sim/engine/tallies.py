@@ -76,7 +76,10 @@ def first_visit(marks: "np.ndarray", index: int, lane: int) -> bool:
 def tally_ground(batch: Batch, seconds: float) -> None:
     for lane in range(batch.active_lanes):
         x, y = batch.x[lane] - batch.border_m[lane], batch.y[lane] - batch.border_m[lane]
-        if min(x, y) < ZERO or x > batch.far_x[lane] or y > batch.far_y[lane]:
+        outside = min(x, y) < ZERO or x > batch.far_x[lane] or y > batch.far_y[lane]
+        batch.terms[Term.ESCAPES.value, lane] = f32(outside > batch.outside[lane])
+        batch.outside[lane] = outside
+        if outside:
             batch.terms[Term.OUTSIDE.value, lane] = seconds
         else:
             row, column = i32(y * f32(1 / SQUARE_M)), i32(x * f32(1 / SQUARE_M))
