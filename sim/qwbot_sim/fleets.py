@@ -56,7 +56,15 @@ class Horizons:
         def fading_in(seconds: float) -> float:
             return math.exp(-step_s / seconds)
 
-        return cls(fading_in(3), fading_in(1.5), round(4 / step_s), fading_in(20), fading_in(4), 1 - fading_in(2), 1 - fading_in(20))
+        return cls(
+            fading_in(3),
+            fading_in(1.5),
+            round(4 / step_s),
+            fading_in(20),
+            fading_in(4),
+            1 - fading_in(2),
+            1 - fading_in(20),
+        )
 
 
 class Fleet(Protocol):

@@ -58,7 +58,9 @@ class _RmsProp:
 
     def step(self, gradient: Table, rate: float) -> Table:
         self._steps += 1
-        self._mean_square += max(RMS_RATE, 1 / self._steps) * (np.square(gradient) - self._mean_square)
+        self._mean_square += max(RMS_RATE, 1 / self._steps) * (
+            np.square(gradient) - self._mean_square
+        )
         return gradient * rate / np.sqrt(self._mean_square + RMS_FLOOR)
 
 
@@ -78,7 +80,11 @@ class Climber:
         self._pending += gradient
         if next(self._turns) == 1:
             pool(self._pending, self._families, self._shared)
-            hand_out(self._shared_steps.step(self._shared, rate * SHARED_RATE), self._families, self.logits)
+            hand_out(
+                self._shared_steps.step(self._shared, rate * SHARED_RATE),
+                self._families,
+                self.logits,
+            )
             self._pending[:] = self._shared[:] = 0
 
 

@@ -11,7 +11,7 @@ from qwbot.learning.learned import Table, greedy_odds
 from qwbot.learning.session import Session
 from qwbot.learning.solo import solo_rewards
 from qwbot.learning.strengths import search_strengths
-from qwbot.learning.teachers import _in_spells, train_teachers
+from qwbot.learning.teachers import in_spells, train_teachers
 from qwbot.planner import Floats, Indices, Transitions, value_iteration
 from qwbot_sim.engine.policy import Block
 from qwbot_sim.fleets import TableShape
@@ -56,7 +56,7 @@ def count_simulated(session: Session, rounds: int) -> Iterator[Tally]:
     tallies: list[Tally] = []
     wishes = np.zeros(shape.row_count, np.intp)
     for explore in (1.0, *np.geomspace(*EXPLORE, PLANS - 1)):
-        policy = _in_spells(session.world, greedy_odds(wishes, shape.action_count, explore))
+        policy = in_spells(session.world, greedy_odds(wishes, shape.action_count, explore))
         for done in range(max(1, rounds // PLANS), 0, -1):
             tallies += [_leaders_steps(shape, block) for block in session.roll(policy)]
             if done % _ROUNDS_PER_MERGE == 1:

@@ -47,7 +47,9 @@ class _Refinement:
         self.claims = np.exp(self.claimer.logits[0])
         self.critic = np.zeros(feature_count(shape.row_count), np.float32)
         self.ledger = Ledger(shape, len(self.critic))
-        self.policy = random_policy(shape)._replace(drawn=True, redraw=session.world.horizons.score_redraw)
+        self.policy = random_policy(shape)._replace(
+            drawn=True, redraw=session.world.horizons.score_redraw
+        )
         self.pulls = shape.spread(np.full(shape.behaviour_count, FIRST_PULL))
         self.lead_bonus = np.zeros(shape.behaviour_count, np.float32)
         self.leading = np.zeros((2, shape.behaviour_count))  # Steps in situation, and led in it

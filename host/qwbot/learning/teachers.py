@@ -18,7 +18,7 @@ _ENTROPY = 0.05
 _RATE = 0.15
 
 
-def _in_spells(world: World, odds: Table) -> Policy:
+def in_spells(world: World, odds: Table) -> Policy:
     """Between spells, whoever is in its own situation leads, and so brings the robot to others'."""
     shape = world.shape
     has_when = np.array(shape.has_when)
@@ -39,7 +39,7 @@ def q_learning(crew: Crew, rounds: int) -> Table:
     shape, horizons = crew.world.shape, crew.world.horizons
     q = np.zeros((shape.row_count, shape.action_count), np.float32)
     visits = np.zeros_like(q)
-    policy = _in_spells(crew.world, q)
+    policy = in_spells(crew.world, q)
     for explore in np.geomspace(*_EXPLORE, rounds):
         odds = greedy_odds(q.argmax(axis=1), shape.action_count, explore)
         for block in crew.roll(policy._replace(odds=odds)):
@@ -56,7 +56,7 @@ def actor_critic(crew: Crew, rounds: int) -> Table:
     actor = Actor(np.zeros((shape.action_count, shape.row_count), np.float32), shape)
     critic = np.zeros(shape.row_count, np.float32)
     ledger = Ledger(shape, shape.row_count)
-    policy = _in_spells(crew.world, actor.odds)
+    policy = in_spells(crew.world, actor.odds)
 
     def digest(fleet: int, block: Block) -> None:
         sum_for_own_rewards(

@@ -21,7 +21,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No fast-math flag that changes rounding: freshly compiled and cached code would learn different
 # tables from one seed.
 _EXACT_MATH = {"nnan", "ninf", "nsz"}
-_OPTIONS = {"error_model": "numpy", "fastmath": _EXACT_MATH, "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": _EXACT_MATH,
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 _CORE = (arbiters, reflexes, senses, trims, values)
 
 

@@ -128,7 +128,9 @@ def mark_fresh_draws(policy: Policy, drivers: Drivers, block: Block, step: int) 
         changed = first | (signature != drivers.last_draw[SIGNATURE, lane])
         afresh = first | (uniform(drivers.luck, lane) < redraw)
         drew[lane] = changed | afresh
-        drivers.last_draw[SALT, lane] = drivers.luck[lane] if afresh else drivers.last_draw[SALT, lane]
+        drivers.last_draw[SALT, lane] = (
+            drivers.luck[lane] if afresh else drivers.last_draw[SALT, lane]
+        )
         drivers.last_draw[SIGNATURE, lane] = signature
 
 
@@ -147,7 +149,9 @@ def choose(policy: Policy, drivers: Drivers, block: Block, step: int, lanes: int
             leader = drivers.verdict[WINNER]
         elif block.drew[step, lane]:
             luck = scrambled(drivers.last_draw[SALT, lane], ~drivers.last_draw[SIGNATURE, lane])
-            leader = drivers.soloist[lane] if spell else draw_leader(policy, block, step, lane, luck)
+            leader = (
+                drivers.soloist[lane] if spell else draw_leader(policy, block, step, lane, luck)
+            )
             row = block.rows[step, leader, lane]
             action = draw_action(policy, row, scrambled(drivers.last_draw[SALT, lane], row))
         block.leader[step, lane] = drivers.last_draw[LEADER, lane] = leader
