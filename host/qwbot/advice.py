@@ -20,6 +20,7 @@ _NEVER_SHARE = 0.01  # Of the decisions at which it is awake
 # Well below what training aims for, so that an unlucky seed raises no alarm.
 _LOW_LEAD_SHARE, _LOW_SOLO_PCT = 0.55, 70
 _STILL_SHARE = 0.5
+_HAND_SHARE = 0.6  # Of the way from standing still to the hand-written controller
 _STUCK_PCT = 10
 _STALLED_SHARE = 0.1
 _REVERSALS_PER_MIN = 30
@@ -52,17 +53,32 @@ def _by_bin(table: NDArray[Any], axis: int) -> NDArray[Any]:
     return np.moveaxis(table, axis, 0).reshape(table.shape[axis], -1)
 
 
-def _about_the_score(card: Card, episode_s: float) -> Iterator[Advice]:
-    score, still = card["score"], card["baselines"]["still"]
+def _about_the_score(card: Card) -> Iterator[Advice]:
+    score, still, hand = card["score"], card["baselines"]["still"], card["baselines"]["hand"]
     if still >= min(score - card["ci95"], _STILL_SHARE * abs(score)):
         yield Advice(
             f"Standing still scores {still:.1f}, and the trained robot {score:.1f}.",
             "Make [score] pay for something that takes moving, such as `new_ground`.",
         )
+    elif card["baselines"]["random"] >= score - card["ci95"]:
+        yield Advice(
+            f"Acting at random scores {card['baselines']['random']:.1f}, "
+            f"and the trained robot {score:.1f}.",
+            "Check that the behaviours can sense what [score] pays for.",
+        )
+    elif hand is not None and score - still < _HAND_SHARE * (hand - still):
+        yield Advice(
+            f"The hand-written controller scores far more: {hand:.1f} against {score:.1f}.",
+            "Raise `effort`, or watch the worst episode for what the senses miss.",
+        )
+
+
+def _about_driving(card: Card, episode_s: float, stuck_under: str) -> Iterator[Advice]:
     if card["stuck_pct"] >= _STUCK_PCT:
         yield Advice(
-            f"The robot is stuck {card['stuck_pct']:.0f}% of the time.",
-            "Watch the worst episode to see who leads then, and reward it for `forward`.",
+            f"The robot is stuck {card['stuck_pct']:.0f}% of the time, "
+            f"most often while {stuck_under} leads.",
+            f"Reward {stuck_under} for `forward` or, if it should stay put, pay for it in [score].",
         )
     if (per_min := card["reversals"] * 60 / episode_s) >= _REVERSALS_PER_MIN:
         yield Advice(
@@ -91,8 +107,10 @@ def _about_leading(tables: Tables, census: "Census", index: int) -> Advice | Non
             "Loosen its `when`, or put what it waits for in [room].",
         )
     led_by = census.led_by[index] if census.led_by[index].any() else census.led_by.diagonal()
-    rival = behaviours[int(np.where(np.arange(len(led_by)) == index, -1, led_by).argmax())].name
-    remedy = f"Make [score] pay for what {name} is for, or narrow the `when` of {rival}."
+    strongest = behaviours[int(np.where(np.arange(len(led_by)) == index, -1, led_by).argmax())]
+    rival = strongest.name
+    narrowed = rival if strongest.when else name
+    remedy = f"Make [score] pay for what {name} is for, or narrow the `when` of {narrowed}."
     if wins < _NEVER_SHARE * awake:
         how_often = "hardly ever" if wins else "never"
         return Advice(f"{name} {how_often} wins: {rival} outvotes it.", remedy)
@@ -177,7 +195,11 @@ def _about_senses(tables: Tables, census: "Census", index: int) -> Iterator[Advi
 def advise(run: Run, census: "Census") -> list[Advice]:
     """The gravest comes first, and a behaviour that does not lead is not also picked over."""
     tables, card = run.tables, run.record.get("scorecard")
-    found = list(_about_the_score(card, run.project.settings.episode)) if card else []
+    stuck_under = tables.labels.behaviours[int(census.stuck.argmax())].name
+    found: list[Advice] = []
+    if card:
+        found += _about_the_score(card)
+        found += _about_driving(card, run.project.settings.episode, stuck_under)
     found += _about_stalls(census)
     details: list[Advice] = []
     for index, behaviour in enumerate(tables.labels.behaviours):

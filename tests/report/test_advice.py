@@ -17,7 +17,7 @@ SOUND_CARD = {
     "ci95": 2,
     "stuck_pct": 1,
     "reversals": 5,
-    "baselines": {"still": 1},
+    "baselines": {"still": 1, "random": -50, "hand": 110},
     "behaviours": {
         name: {"solo_pct": 99, "muting": {"score": 50}} for name in PATROL.settings.behaviours
     },
@@ -28,7 +28,8 @@ SOUND_CARD = {
 def case():
     """A sound run, in which every row is visited and every sense matters, for tests to spoil."""
     rows = FIRST_ROWS[-1]
-    census = Census(64, np.full(rows, 100), np.full(rows, 80), np.eye(4, dtype=int) * 1000)
+    led_by, stuck = np.eye(4, dtype=int) * 1000, np.array([1, 0, 5, 2])
+    census = Census(64, np.full(rows, 100), np.full(rows, 80), led_by, stuck)
     wishes = np.random.default_rng(0).integers(0, 7, rows)
     return SimpleNamespace(census=census, wishes=wishes, card=deepcopy(SOUND_CARD))
 
@@ -80,7 +81,9 @@ def test_a_sense_that_changes_nothing_is_named(case):
     ("spoil", "words"),
     [
         (lambda card: card["baselines"].update(still=80), "Standing still scores 80"),
-        (lambda card: card.update(stuck_pct=25), "stuck 25%"),
+        (lambda card: card.update(stuck_pct=25), "25% of the time, most often while rest"),
+        (lambda card: card["baselines"].update(random=99), "random scores 99"),
+        (lambda card: card["baselines"].update(hand=300), "far more: 300"),
         (lambda card: card.update(reversals=200), "100 times a minute"),
         (lambda card: card["behaviours"]["rest"].update(solo_pct=40), "solo result is 40%"),
         (lambda card: card["behaviours"]["rest"]["muting"].update(score=120), "more without rest"),
@@ -95,6 +98,7 @@ def test_a_poor_scorecard_gets_one_piece_of_advice(case, spoil, words):
 def test_train_prints_the_advice_and_the_report(qwbot, tmp_path):
     project = start_project(tmp_path, "patrol")
     text = project.text.replace('when = "rest_time"', 'when = "battery < 1 V"')
+    text = text.replace('episode = "120 s"', 'episode = "10 s"')
     project.path.write_text(text + "\n[training]\neffort = 0.01\n", encoding="utf-8")
     _, out, _ = qwbot("train", tmp_path)
     report = tmp_path / "runs" / "001" / "report.html"

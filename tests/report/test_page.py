@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
+from rich.console import Console
 
+from qwbot.live import LiveContest
 from qwbot.logs.files import read_log, write_log
 from qwbot.logs.trace import Trace, count_mismatches, redecide
 from qwbot.report import page as report_page
@@ -107,6 +109,11 @@ def test_names_stay_text_in_the_page_on_a_phone(run, show):
 def test_names_stay_text_in_the_terminal_and_the_spreadsheet(run, typical, qwbot, tmp_path):
     _, out, _ = qwbot("explain", run.folder, "front=12cm")
     assert all(name in out for name in AWKWARD_NAMES.values())
+    live, screen = LiveContest(run.tables), Console(width=200)
+    live.watch(typical)
+    with screen.capture() as drawn:
+        screen.print(live)
+    assert all(name in drawn.get() for name in AWKWARD_NAMES.values())
     log, sheet = tmp_path / "log.mcap", tmp_path / "log.csv"
     write_log(replace(typical, winner=np.arange(len(typical)) % 3), log)
     qwbot("replay", log, run.folder, "--csv", sheet)
@@ -149,6 +156,7 @@ def test_a_mismatch_and_a_fault_are_shown(run, typical, show, tmp_path):
     log = replace(typical, action=(typical.action + 1) % 7, fault="flat_battery", pose=None)
     page = show(write_report(run, tmp_path / "page.html", log).path)
     assert page.inner_text("#remark").startswith("mismatch")
+    assert f"{len(log)} of the robot's decisions" in page.inner_text("#notes")
     assert "battery is flat" in page.inner_text("#notes")
 
 

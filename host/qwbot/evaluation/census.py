@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from qwbot.evaluation.outcomes import _is_stuck
 from qwbot.evaluation.scorecard import arenas_name
 from qwbot.runs import Run
 from qwbot_sim.engine.policy import IN_SITUATION, Block
+from qwbot_sim.engine.rollout import Recording
 from qwbot_sim.wheeled import image_policy
 
 Counts = NDArray[np.int64]
@@ -21,20 +23,20 @@ class Census:
     seen: Counts  # By row, the decisions at which its behaviour was awake in it
     won: Counts  # ... and won
     led_by: Counts  # [behaviour, winner]: the decisions in the behaviour's own situation
+    stuck: Counts  # By behaviour, the decisions that it won while the robot was stuck
     stalled: int = 0  # Episodes that the supervisor ended
 
-    def add(self, block: Block, lanes: int) -> None:
-        rows, awake, alive = (
-            part[:-1, ..., :lanes] for part in (block.rows, block.awake, block.alive)
-        )
-        leader, row_count, behaviours = block.leader[:, :lanes], len(self.seen), len(self.led_by)
+    def add(self, block: Block, recording: Recording, lanes: int) -> None:
+        leader, alive = block.leader[:, :lanes], block.alive[:-1, :lanes] > 0
+        row_count, behaviours = len(self.seen), len(self.led_by)
+        stuck = _is_stuck(block, recording)[:lanes]
+        self.stuck += np.bincount(leader[alive & stuck], minlength=behaviours)
         for index in range(behaviours):
-            counted = (awake[:, index] > 0) & (alive > 0)
-            self.seen += np.bincount(rows[:, index][counted], minlength=row_count)
-            self.won += np.bincount(
-                rows[:, index][counted & (leader == index)], minlength=row_count
-            )
-            at_home = counted & (awake[:, index] == IN_SITUATION)
+            rows, awake = block.rows[:-1, index, :lanes], block.awake[:-1, index, :lanes]
+            counted = (awake > 0) & alive
+            self.seen += np.bincount(rows[counted], minlength=row_count)
+            self.won += np.bincount(rows[counted & (leader == index)], minlength=row_count)
+            at_home = counted & (awake == IN_SITUATION)
             self.led_by[index] += np.bincount(leader[at_home], minlength=behaviours)
 
 
@@ -42,9 +44,10 @@ def take_census(run: Run) -> Census:
     world = run.world()
     policy, shape = image_policy(run.tables.image, world.shape), world.shape
     seen, won = np.zeros((2, shape.row_count), np.int64)
-    census = Census(CENSUS_EPISODES, seen, won, np.zeros((shape.behaviour_count,) * 2, np.int64))
+    led_by = np.zeros((shape.behaviour_count,) * 2, np.int64)
+    census = Census(CENSUS_EPISODES, seen, won, led_by, np.zeros(shape.behaviour_count, np.int64))
     for convoy in world.convoys(arenas_name(0), CENSUS_EPISODES):
-        for block, _ in convoy.windows(policy, record=False):
-            census.add(block, convoy.lanes)
+        for block, recording in convoy.windows(policy):
+            census.add(block, recording, convoy.lanes)
         census.stalled += int((block.alive[-1, : convoy.lanes] == 0).sum())
     return census

@@ -48,10 +48,14 @@ def _senses(trace: Trace, contests: list[Contest]) -> list[Json]:
     return columns
 
 
+def _differs(trace: Trace, index: int, contest: Contest) -> bool:
+    return (contest.winner, contest.action) != (trace.winner[index], trace.action[index])
+
+
 def _remark(trace: Trace, index: int, contest: Contest) -> tuple[str, int]:
     """What overruled the decision, then or before the next one, and which reflex that was."""
     labels = trace.tables.labels
-    if (contest.winner, contest.action) != (trace.winner[index], trace.action[index]):
+    if _differs(trace, index, contest):
         winner = trace.winner[index]
         name = "nobody" if winner == NOBODY else labels.behaviours[winner].name
         action = labels.actions[trace.action[index]]
@@ -71,18 +75,21 @@ def _place(trace: Trace, kept: slice) -> Json:
     return {"arena": arena, "x_mm": x_mm, "y_mm": y_mm, "heading_mrad": heading_mrad}
 
 
-def _notes(trace: Trace, shown: range) -> list[str]:
+def _notes(trace: Trace, shown: range, contests: list[Contest]) -> list[str]:
     notes = []
+    if odd := [n for n, each in zip(shown, contests, strict=True) if _differs(trace, n, each)]:
+        notes.append(
+            f"From {trace.time_s[odd[0]]:g} s on, {len(odd)} of the robot's decisions are not what "
+            "its tables give for those readings. Flash it again, and record a new log."
+        )
     if shown.step > 1:
         notes.append(
             f"To keep the page small, it shows one decision in {shown.step}, so a brief win may be "
             "missing. For every decision in part of a log, use --from and --to."
         )
     if trace.fault:
-        known = trace.fault in FAULT_NAMES
-        notes.append(
-            f"It ended in the fault {explain_fault(trace.fault) if known else trace.fault}"
-        )
+        fault = explain_fault(trace.fault) if trace.fault in FAULT_NAMES else trace.fault
+        notes.append(f"The run ended in the fault {fault}")
     return notes
 
 
@@ -105,7 +112,7 @@ def timeline(trace: Trace, shown: range) -> Json:
         "remark": _text_column(list(remarks)),
         "stakes": [[each.stake if each else None for each in own] for own in standings],
         "senses": _senses(trace, contests),
-        "notes": _notes(trace, shown),
+        "notes": _notes(trace, shown, contests),
         **drawn,
         **_place(trace, kept),
     }

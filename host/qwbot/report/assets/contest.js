@@ -65,7 +65,7 @@ class ContestView {
     const { behaviours, actions } = episode.tables;
     const winner = behaviours[episode.winner[index]];
     byId("replay").style = tinted(winner);
-    byId("sentence").textContent = byId("sentence").title = textAt(episode.sentence, index);
+    byId("sentence").textContent = textAt(episode.sentence, index);
     byId("action").replaceChildren(...actionLabel(actions[episode.action[index]]));
     byId("remark").textContent = textAt(episode.remark, index);
     this.body.replaceChildren(...behaviours.map((each, own) => this.standing(each, own, index)));
