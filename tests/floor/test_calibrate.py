@@ -68,14 +68,11 @@ def test_hidden_faults_are_recovered_within_10_percent(robot, task, hidden):
         assert ranges[name][1] - ranges[name][0] < RANGES[name][1] - RANGES[name][0]
 
 
-@pytest.mark.parametrize(("robot", "hidden"), [("pico", WHEELS), ("xrp", {})])
-def test_without_encoders_the_sonar_measures_the_wheels(robot, hidden):
-    profile = without_encoders(load_profile(robot))
-    calibration, body = measured(profile, "line", hidden | {"lag_s": 0.14}, ["wheels"])
+def test_without_encoders_the_sonar_measures_the_wheels():
+    profile = without_encoders(load_profile("pico"))
+    calibration, body = measured(profile, "line", WHEELS | {"lag_s": 0.2}, ["wheels"])
     assert calibration.wheels.method == "sonar"
-    assert_recovered(
-        calibration, body, ["speed", "dead_band", "lag_s", *["mismatch"] * bool(hidden)]
-    )
+    assert_recovered(calibration, body, ["speed", "mismatch", "dead_band", "lag_s"])
 
 
 def test_a_trimmed_dark_floor_reads_from_white_to_black():

@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from qwbot.rows import describe_row
 from qwbot.tables import Tables
 from qwbot.tasks import task_project
 from qwbot_firmware.core.arbiters import RULE_COUNT
+from qwbot_firmware.core.brain import Brain
 from qwbot_firmware.core.image import Image
+from qwbot_firmware.core.values import DARKEST_LEFT, DRIVE_LEFT, DRIVE_RIGHT, WINNER
 from qwbot_sim.errors import QwbotError
 from qwbot_sim.wheeled import image_policy
 from tests.boards import boot
@@ -25,7 +28,15 @@ DECISIONS = int(os.environ.get("QWBOT_HIL_DECISIONS", 6000))
 
 
 def busiest_row(run):
-    return int(run.learned("visits").argmax())
+    """Over the first ten seconds of the first episode."""
+    world, brain, uses = run.world(), Brain(run.tables.image), Counter()
+    scene = TickWorld(world, world.episode(arenas_name(0), 0))
+    for _ in range(500):
+        brain.values[:DARKEST_LEFT] = scene.readings()
+        brain.tick()
+        uses[brain.rows[brain.values[WINNER]]] += 1
+        scene.drive(brain.values[DRIVE_LEFT], brain.values[DRIVE_RIGHT])
+    return max(uses, key=uses.get)
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -75,7 +86,7 @@ def test_only_decisions_made_from_the_altered_row_are_mismatches(run):
     row, world = busiest_row(run), run.world()
     altered = with_one_entry_altered(run, row)
     with flashed_virtual(run.profile, altered) as (_, link):
-        scene = TickWorld(world, world.episode("exact", 0))
+        scene = TickWorld(world, world.episode(arenas_name(0), 0))
         lockstep, uses = Lockstep(link, run.tables, scene, 0), []
         for tick in range(1000):
             lockstep.step(scene.readings())
