@@ -6,20 +6,18 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from qwbot import cli
-from qwbot.tasks import start_project
 from qwbot.training import train
-from tests.report.names import AWKWARD_NAMES
+from tests.report.rover import AWKWARD_NAMES, ROVER
 
 
 @pytest.fixture(scope="package")
 def run(tmp_path_factory):
-    """The patrol task, briefly trained, with three of its behaviours awkwardly named."""
-    project = start_project(tmp_path_factory.mktemp("rover"), "patrol")
-    text = project.text + "\n[training]\neffort = 0.03\n"
+    """Briefly trained, with three behaviours awkwardly named."""
+    path, text = tmp_path_factory.mktemp("rover") / "qwbot.toml", ROVER.text
     for usual, awkward in AWKWARD_NAMES.items():
         text = text.replace(f"[behaviours.{usual}]", f'[behaviours."{awkward}"]')
-    project.path.write_text(text, encoding="utf-8")
-    return train(project.path)
+    path.write_text(text, encoding="utf-8")
+    return train(path)
 
 
 @pytest.fixture

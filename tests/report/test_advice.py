@@ -7,10 +7,9 @@ import pytest
 from qwbot.advice import advise
 from qwbot.evaluation.census import Census
 from qwbot.tables import Tables
-from qwbot.tasks import start_project, task_project
+from tests.report.rover import ROVER
 
-PATROL = task_project("patrol")
-FIRST_ROWS = np.cumsum([0, *PATROL.blueprint.row_counts])
+FIRST_ROWS = np.cumsum([0, *ROVER.blueprint.row_counts])
 EXPLORE = slice(*FIRST_ROWS[3:])
 SOUND_CARD = {
     "score": 100,
@@ -19,7 +18,7 @@ SOUND_CARD = {
     "reversals": 5,
     "baselines": {"still": 1, "random": -50, "hand": 110},
     "behaviours": {
-        name: {"solo_pct": 99, "muting": {"score": 50}} for name in PATROL.settings.behaviours
+        name: {"solo_pct": 99, "muting": {"score": 50}} for name in ROVER.settings.behaviours
     },
 }
 
@@ -37,9 +36,9 @@ def case():
 def findings(case):
     losses = (np.arange(7) != case.wishes[:, None]).tobytes()
     run = SimpleNamespace(
-        tables=Tables(PATROL.blueprint.pack(bytes(2 * len(case.wishes)), losses)),
+        tables=Tables(ROVER.blueprint.pack(bytes(2 * len(case.wishes)), losses)),
         record={"scorecard": case.card},
-        project=PATROL,
+        project=ROVER,
         learned=lambda name: 0,
     )
     return [each.finding for each in advise(run, case.census)]
@@ -96,10 +95,9 @@ def test_a_poor_scorecard_gets_one_piece_of_advice(case, spoil, words):
 
 
 def test_train_prints_the_advice_and_the_report(qwbot, tmp_path):
-    project = start_project(tmp_path, "patrol")
-    text = project.text.replace('when = "rest_time"', 'when = "battery < 1 V"')
+    text = ROVER.text.replace('when = "rest_time"', 'when = "battery < 1 V"')
     text = text.replace('episode = "120 s"', 'episode = "10 s"')
-    project.path.write_text(text + "\n[training]\neffort = 0.01\n", encoding="utf-8")
+    (tmp_path / "qwbot.toml").write_text(text, encoding="utf-8")
     _, out, _ = qwbot("train", tmp_path)
     report = tmp_path / "runs" / "001" / "report.html"
     assert 'rest never woke: "battery < 1 V" did not hold' in out

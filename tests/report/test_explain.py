@@ -9,14 +9,12 @@ import pytest
 from qwbot.explanation.referee import Referee
 from qwbot.explanation.what_if import what_if
 from qwbot.tables import Tables
-from qwbot.tasks import task_project
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core import values as slots
 from qwbot_firmware.core.brain import Brain
 from qwbot_sim.errors import InputError
+from tests.report.rover import ROVER
 from tests.samples import random_tables, wanderer
-
-PATROL = task_project("patrol")
 
 
 def ranked(project, levels):
@@ -29,11 +27,11 @@ def ranked(project, levels):
     return Tables(blueprint.pack(w.astype("<i2").tobytes(), row * len(w)))
 
 
-IN_ORDER = ranked(PATROL, [40, 30, 20, 10])
+IN_ORDER = ranked(ROVER, [40, 30, 20, 10])
 
 
 def ask(words, tables=IN_ORDER):
-    return what_if(tables, PATROL.profile, words.split())
+    return what_if(tables, ROVER.profile, words.split())
 
 
 @pytest.mark.parametrize(
@@ -57,7 +55,7 @@ def test_the_sentence_names_what_woke_the_winner(words, sentence):
 
 def test_a_fall_back_is_put_down_to_the_sense_that_tipped_it():
     by_front = np.broadcast_to(np.array([0, 0, 0, 25])[:, None, None], (3, 4, 3, 7))
-    tables = ranked(PATROL, [40, 30, 20, by_front])
+    tables = ranked(ROVER, [40, 30, 20, by_front])
     sentence = ask("rest_time=yes left=50cm front=80cm", tables).contest.sentence
     assert sentence == "explore won over rest: it cares more here (wall 80 cm ahead)"
     assert ask("rest_time=yes front=30cm", tables).contest.sentence.startswith("rest won")

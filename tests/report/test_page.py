@@ -20,7 +20,7 @@ from qwbot.runs import Run
 from qwbot.tables import Tables
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core.values import READING_COUNT
-from tests.report.names import AWKWARD_NAMES
+from tests.report.rover import AWKWARD_NAMES
 from tests.samples import random_tables
 
 

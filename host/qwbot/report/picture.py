@@ -13,6 +13,9 @@ from qwbot_sim.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
+Keys = list[tuple["Line2D", str]]
 
 _INK, _FLOOR, _TAPE, _PATCH, _LAMP = "#22262b", "#faf8f3", "#3b3f45", "#cfccc4", "#f5c518"
 _WALL, _BOX = "#8a8578", "#e2d9c5"
@@ -41,21 +44,38 @@ def _draw_arena(axes: "Axes", scenery: Scenery) -> None:
     axes.set_axis_off()
 
 
-def _draw_path(axes: "Axes", trace: Trace, places: Floats) -> None:
+def _draw_path(axes: "Axes", trace: Trace, places: Floats) -> Keys:
     labels = trace.tables.labels
-    lines, names = [], []
+    keys: Keys = []
     for index, look in enumerate(looks(labels)):
         won = trace.winner == index
         # A stretch runs on to the next decision, and NaN lifts the pen.
         drawn = np.where((won | np.append(False, won[:-1]))[:, None], places, np.nan)
         special = bool(labels.behaviours[index].when)
-        style = {"linewidth": 3 if special else 1.6, "zorder": 3 + special}
-        lines += axes.plot(*drawn.T, color=look.colour, dashes=look.dashes, **style)  # type: ignore[arg-type]
-        names.append(f"{printable(labels.behaviours[index].name)}  {won.mean():.0%}")
-    lines += axes.plot(*places[0], "o", color=_INK, markerfacecolor="white", zorder=5)
-    legend = axes.legend(
-        lines, [*names, "start"], loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+        (line,) = axes.plot(*drawn.T, color=look.colour, dashes=look.dashes)
+        line.set(linewidth=3 if special else 1.6, zorder=3 + special)
+        keys.append((line, f"{printable(labels.behaviours[index].name)}  {won.mean():.0%}"))
+    (start,) = axes.plot(*places[0], "o", color=_INK, markerfacecolor="white", zorder=5)
+    return [*keys, (start, "start")]
+
+
+def _arena_keys(axes: "Axes", scenery: Scenery) -> Keys:
+    things = (
+        ("box", scenery.boxes(), "s", _BOX),
+        ("tape", scenery.tape, "s", _TAPE),
+        ("patch", scenery.patches, "o", _PATCH),
+        ("lamp", scenery.lamp, "o", _LAMP),
     )
+    return [
+        (axes.plot([], [], marker, color=colour, markersize=9)[0], name)
+        for name, present, marker, colour in things
+        if present
+    ]
+
+
+def _draw_legend(axes: "Axes", trace: Trace, keys: Keys) -> None:
+    lines, names = zip(*keys, strict=True)
+    legend = axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     legend.set_title(f"Who won, over {trace.time_s[-1] - trace.time_s[0]:.0f} s")
     legend.set_alignment("left")
     for text in legend.get_texts():
@@ -71,7 +91,8 @@ def save_picture(trace: Trace, path: Path) -> None:
     figure = Figure(figsize=(_WIDTH_IN, _WIDTH_IN))
     axes = figure.add_axes((0, 0, 1, 1))
     _draw_arena(axes, scenery)
-    _draw_path(axes, trace, trace.pose[:, :2])
+    keys = _draw_path(axes, trace, trace.pose[:, :2]) + _arena_keys(axes, scenery)
+    _draw_legend(axes, trace, keys)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in a script the font lacks
         figure.savefig(path, format="png", dpi=160, bbox_inches="tight", facecolor="white")

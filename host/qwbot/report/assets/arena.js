@@ -1,7 +1,7 @@
 // The view from above: the arena and the path or, with no positions, the robot's surroundings.
 
 const TRAIL_S = 8;
-const RINGS_CM = [20, 40, 60, 80];
+const RINGS_CM = [20, 40, 60];
 const FLOOR = "#faf8f3";
 
 function strokeLine(context, [x1, y1, x2, y2], width, colour) {
@@ -71,7 +71,7 @@ function drawRings(context, originX, originY, scale) {
     context.beginPath();
     context.arc(originX, originY, (cm / 100) * scale, 0, 2 * Math.PI);
     context.stroke();
-    context.fillText(`${cm} cm`, originX, originY - (cm / 100) * scale - 4);
+    context.fillText(`${cm} cm`, originX + (cm / 100) * scale, originY + 16);
   }
 }
 
@@ -86,7 +86,7 @@ function arenaLegend({ arena }) {
 class ArenaView {
   constructor(canvas, episode) {
     Object.assign(this, { canvas, episode });
-    const [width, depth] = episode.arena?.size ?? [4, 3.2];
+    const [width, depth] = episode.arena?.size ?? [4, 2.8];
     canvas.style.setProperty("--shape", clamp(width / depth, 0.5, 3));
     byId("legend").replaceChildren(...arenaLegend(episode));
     this.resize();
@@ -99,12 +99,14 @@ class ArenaView {
     this.context = sizedContext(this.canvas);
     this.backdrop = el("canvas");
     const context = sizedContext(this.backdrop, width, height);
-    this.scale = arena ? Math.min((width - 4) / arena.size[0], (height - 4) / arena.size[1]) : height / 1.1;
+    this.scale = arena ? Math.min((width - 4) / arena.size[0], (height - 4) / arena.size[1]) : width / 1.4;
     if (!arena) {
       this.origin = [width / 2, height * 0.82];
       context.fillStyle = FLOOR;
       context.fillRect(0, 0, width, height);
-      drawRings(context, ...this.origin, this.scale);
+      // Ranges count from the sonar, not from the middle of the robot.
+      const noseM = this.episode.robot.sonars.front?.ahead_m ?? 0;
+      drawRings(context, width / 2, this.origin[1] - noseM * this.scale, this.scale);
       return;
     }
     this.origin = [(width - arena.size[0] * this.scale) / 2, (height + arena.size[1] * this.scale) / 2];
