@@ -12,7 +12,7 @@ from qwbot.custom_rewards import CustomRewards, with_custom_rewards
 from qwbot.evaluation.outcomes import Outcome, clearly_above, drive, half_interval, standing_still
 from qwbot.hand import hand_outcome
 from qwbot.learning.crew import Crew
-from qwbot.learning.solo import solo_shares
+from qwbot.learning.solo import fresh_moments, solo_shares
 from qwbot.runs import Run, open_run
 from qwbot_sim.engine.policy import Policy
 from qwbot_sim.errors import InputError
@@ -23,7 +23,6 @@ from qwbot_sim.wheeled import WheeledWorld, image_policy
 
 MAX_ARENAS = 10_000
 STUCK_FAILS_PCT = 50
-_SOLO_CHECKPOINTS = 6
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,9 @@ def score_run(
     outcome = drive(world, policy, name, arenas)
     with Crew(world, seed, threads) as crew:
         hand, still, random, *muted = crew.each(lambda index: jobs[index](), len(jobs))
-        solo = solo_shares(crew, policy, run.learned("teachers"), f"{name}/solo", _SOLO_CHECKPOINTS)
+        solo = solo_shares(
+            crew, policy, run.learned("teachers"), fresh_moments(crew, policy, f"{name}/solo")
+        )
     baselines = {"still": still, "random": random, "hand": hand}
     scores = outcome.scores
     gaps = {label: scores - each.scores for label, each in baselines.items() if each}

@@ -104,7 +104,7 @@ def _best_for_each(session: Session, plans: list[Table]) -> Table:
     assert session.best
     shape = session.world.shape
     odds = [greedy_odds(q.argmax(axis=1), shape.action_count) for q in plans]
-    earned = solo_rewards(session, session.best.policy(shape), odds, "choose/plans", 4)
+    earned = solo_rewards(session, session.best.policy(shape), odds, session.present)
     chosen = shape.spread(np.nan_to_num(earned).argmax(axis=1)).astype(np.intp)
     return np.stack(plans)[chosen, np.arange(shape.row_count)]
 

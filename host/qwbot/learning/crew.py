@@ -37,7 +37,7 @@ class Crew:
         self._pool = ThreadPoolExecutor(self._threads)
 
     @cached_property
-    def _fleets(self) -> list[Fleet]:
+    def fleets(self) -> list[Fleet]:
         return [self.world.fleet(f"train/{self.seed}/{index}") for index in range(FLEETS)]
 
     def __enter__(self) -> Self:
@@ -45,6 +45,10 @@ class Crew:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
+
+    def present(self, index: int) -> list[Fleet]:
+        """A training fleet as it now stands, for trials that need no new episodes."""
+        return [self.fleets[index]]
 
     def each(self, job: Callable[[int], Result], count: int = FLEETS) -> list[Result]:
         """`job(index)` for every index. This thread works too, which saves a hand-over."""
@@ -65,7 +69,7 @@ class Crew:
         self, policy: Policy, digest: Callable[[int, Block], None] | None = None
     ) -> list[Block]:
         """One round. `digest(index, block)` runs on the thread that rolled the block."""
-        fleets = self._fleets
+        fleets = self.fleets
 
         def job(index: int) -> None:
             fleets[index].roll(policy, self.blocks[index])

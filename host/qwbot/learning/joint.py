@@ -53,6 +53,7 @@ class _Refinement:
         self.pulls = shape.spread(np.full(shape.behaviour_count, FIRST_PULL))
         self.lead_bonus = np.zeros(shape.behaviour_count, np.float32)
         self.leading = np.zeros((2, shape.behaviour_count))  # Steps in situation, and led in it
+        self.solo = np.ones(shape.behaviour_count)  # As last measured
         self.spread = 0.0  # Of the advantages
 
     def _digest(self, fleet: int, block: Block) -> None:
@@ -103,9 +104,9 @@ class _Refinement:
     def check(self) -> None:
         session, shape = self.session, self.shape
         learned = Learned(self.actor.logits.T.copy(), self.claimer.logits[0].copy())
-        solo = solo_shares(session, learned.policy(shape), session.teachers, "choose/solo", 2)
-        solo = np.nan_to_num(solo, nan=1.0)
-        self.pulls *= shape.spread(np.where(solo < SOLO_AIM, 3.0, 0.5))
+        solo = solo_shares(session, learned.policy(shape), session.teachers, session.present)
+        self.pulls *= shape.spread(np.select([solo < SOLO_AIM, solo >= SOLO_AIM], [3.0, 0.5], 1))
+        solo = self.solo = np.where(np.isnan(solo), self.solo, solo)
         lead = np.where(shape.has_when, (self.leading[1] + 1) / (self.leading[0] + 1), 1)
         self.leading[:] = 0
         session.offer(learned, float(np.sum(solo < SOLO_FLOOR) + np.sum(lead < LEAD_FLOOR)))

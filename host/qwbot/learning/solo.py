@@ -1,6 +1,6 @@
 """The solo test: what a behaviour earns driving alone, from starts inside its own situation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,25 @@ from qwbot_sim.engine.policy import Block, Policy
 from qwbot_sim.fleets import Fleet, new_block
 
 Floats = NDArray[np.float64]
+# Given a fleet's number, that fleet at each moment from which trials should start.
+Moments = Callable[[int], Iterable[Fleet]]
+
+_MOMENTS_PER_FLEET = 8
+
+
+def fresh_moments(crew: Crew, policy: Policy, name: str) -> Moments:
+    """Moments spread through an episode's worth of driving by `policy`."""
+
+    def moments(index: int) -> Iterator[Fleet]:
+        fleet = crew.world.fleet(f"{name}/{index}")
+        steps = crew.world.episode_steps // _MOMENTS_PER_FLEET
+        between = new_block(max(1, steps // FLEETS), crew.world.shape.behaviour_count)
+        for moment in range(_MOMENTS_PER_FLEET * FLEETS):
+            if moment % FLEETS == index:
+                yield fleet
+            fleet.roll(policy, between)
+
+    return moments
 
 
 def _first_spells(fleet: Fleet, spells: Policy, behaviour: int, block: Block) -> tuple[float, int]:
@@ -23,7 +42,7 @@ def _first_spells(fleet: Fleet, spells: Policy, behaviour: int, block: Block) ->
 
 
 def solo_rewards(
-    crew: Crew, policy: Policy, contenders: Sequence[Table], name: str, checkpoints: int
+    crew: Crew, policy: Policy, contenders: Sequence[Table], moments: Moments
 ) -> Floats:
     """[behaviour, contender]: the mean reward of a spell, or NaN if the situation never arose.
 
@@ -32,26 +51,21 @@ def solo_rewards(
     behaviours, steps = crew.world.shape.behaviour_count, crew.world.horizons.spell_steps
 
     def trials(index: int) -> Floats:
-        fleet = crew.world.fleet(f"{name}/{index}")
-        between, trial = new_block(3 * steps, behaviours), new_block(2 * steps, behaviours)
-        found = np.zeros((behaviours, len(contenders), 2))
-        for _ in range(checkpoints):
+        block, found = new_block(2 * steps, behaviours), np.zeros((behaviours, len(contenders), 2))
+        for fleet in moments(index):
             for behaviour, contender in np.ndindex(found.shape[:2]):
                 only = (np.arange(behaviours) == behaviour).astype(np.float32)
                 spells = policy._replace(
                     odds=contenders[contender], spell_odds=only, spell_steps=steps
                 )
-                found[behaviour, contender] += _first_spells(fleet, spells, behaviour, trial)
-            fleet.roll(policy, between)
+                found[behaviour, contender] += _first_spells(fleet, spells, behaviour, block)
         return found
 
-    totals, counts = np.moveaxis(np.sum(crew.each(trials, FLEETS), axis=0), -1, 0)
+    totals, counts = np.moveaxis(np.sum(crew.each(trials), axis=0), -1, 0)
     return totals / np.where(counts, counts, np.nan)
 
 
-def solo_shares(
-    crew: Crew, policy: Policy, teachers: NDArray[np.intp], name: str, checkpoints: int
-) -> Floats:
+def solo_shares(crew: Crew, policy: Policy, teachers: NDArray[np.intp], moments: Moments) -> Floats:
     """How far each behaviour is from random to its teacher; NaN if it has nothing to learn."""
     actions = crew.world.shape.action_count
     wishes = policy.losses.reshape(-1, actions).argmin(axis=1)
@@ -60,5 +74,5 @@ def solo_shares(
         greedy_odds(wishes, actions, 1.0),
         greedy_odds(teachers, actions),
     )
-    own, random, best = solo_rewards(crew, policy, odds, name, checkpoints).T
+    own, random, best = solo_rewards(crew, policy, odds, moments).T
     return (own - random) / np.where(best - random > 1e-9, best - random, np.nan)

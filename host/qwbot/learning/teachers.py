@@ -95,6 +95,6 @@ def train_teachers(session: Session) -> Table:
     session.offer(by_when, meaning_lost=np.inf)  # Only so that Ctrl-C has something to keep
     rivals = session.teachers, actor_critic(session, session.rounds(_ACTOR_SHARE)).argmax(axis=1)
     odds = [greedy_odds(actions, shape.action_count) for actions in rivals]
-    by_q, by_actor = solo_rewards(session, by_when.policy(shape), odds, "choose/teachers", 6).T
+    by_q, by_actor = solo_rewards(session, by_when.policy(shape), odds, session.present).T
     session.teachers = np.where(shape.spread(by_q > by_actor), *rivals)
     return q
