@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class StrengthSearch:
             self.world.fleet(f"train/{session.seed}/{index % FLEETS}")  # Arenas already drawn
             for index in range(self._cma.population_size)
         ]
-        self._episode_steps: int = cast(Any, self.world).episode_steps
+        self._episode_steps = self.world.episode_steps
         each = steps / (CANDIDATES_PER_BEHAVIOUR * behaviours * 2 * LANES * self._episode_steps)
         self._batches = max(1, round(each))
         self._winners: list[tuple[float, Learned]] = []

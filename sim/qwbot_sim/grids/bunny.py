@@ -85,4 +85,5 @@ BUNNY = GridRules(
     start=start,
     advance=advance,
     draw=draw,
+    parts=dict.fromkeys(("bunny", "wolf", "food"), (SIDE, SIDE)),
 )

@@ -166,7 +166,12 @@ HOUSE = GridRules(
         "follow_walls": ("wall",),
     },
     horizons=Horizons(
-        own_discount=0.6, own_trace=0.0, spell_steps=16, score_discount=0.98, score_trace=0.9
+        own_discount=0.6,
+        own_trace=0.0,
+        spell_steps=16,
+        score_discount=0.98,
+        score_trace=0.9,
+        score_redraw=0.01,
     ),
     episode_steps=500,
     score_steps=100,

@@ -6,7 +6,7 @@ that the robot cannot sense start at FIRST_SENSE.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from qwbot_firmware.core.values import FIRST_SENSE
 from qwbot_sim.engine.compiling import inlined
@@ -29,10 +29,15 @@ class GridRules:
     start: Callable[[Array, Array, int], None]  # (values, luck, lane)
     advance: Callable[[Array, Array, int, int, Array], None]  # ... action, rewards[earner, lane]
     draw: Callable[[Array], list[str]]  # From one lane's values, a letter for each cell
+    # Senses that are really several, as a cell is a y and an x. Rows alike in them learn together.
+    parts: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
     @property
     def state_count(self) -> int:
         return math.prod(self.senses.values())
+
+    def bins(self, seen: tuple[str, ...]) -> tuple[int, ...]:
+        return tuple(n for sense in seen for n in self.parts.get(sense, (self.senses[sense],)))
 
 
 @inlined

@@ -49,9 +49,9 @@ class GridWorld:
         self.rules, self.horizons, self.episode_steps = rules, rules.horizons, rules.episode_steps
         names = list(rules.behaviours)
         self.reward_scales = {names.index(name): by for name, by in (reward_scales or {}).items()}
-        sizes = [math.prod(map(rules.senses.__getitem__, s)) for s in rules.behaviours.values()]
-        starts = (0, *accumulate(sizes))
-        self.shape = TableShape(starts, len(rules.actions), (False,) * len(names))
+        bins = tuple(map(rules.bins, rules.behaviours.values()))
+        starts = (0, *accumulate(map(math.prod, bins)))
+        self.shape = TableShape(starts, len(rules.actions), (False,) * len(names), bins)
         self.layout = Layout(
             is_house=rules.name == HOUSE.name,
             behaviours=np.array([(n, ALWAYS, row) for n, row in enumerate(starts[:-1])], np.int32),
