@@ -10,6 +10,8 @@ _EXPORTS = {
     "load_project": "qwbot.project.loading",
     "open_run": "qwbot.runs",
     "Steps": "qwbot.custom_rewards",
+    "make_env": "qwbot.environments",
+    "load_controller": "qwbot.controller",
     "compare": "qwbot.comparison.running",
     "plan": "qwbot.planner",
     "value_iteration": "qwbot.planner",

@@ -1,0 +1,1 @@
+"""The simulators behind Gymnasium's interface. docs/gymnasium.md describes them."""
