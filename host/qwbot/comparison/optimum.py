@@ -1,5 +1,6 @@
 """Bunny World's exact model, and from it the best long-run score that any policy can reach."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ def _sure_footed_model() -> Transitions:
     )
 
 
+@cache
 def bunny_optimum() -> Optimum:
     """The least and the most that any state gains from a longer horizon bound the optimum.
 
