@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 STUBS := micropython-rp2-stubs==1.29.0.post1
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint bench setup
 
 demo: .venv/installed
 	$(BIN)/qwbot demo
@@ -20,6 +20,9 @@ lint: setup
 	for source in $$(find firmware -name '*.py'); do \
 		$(BIN)/mpy-cross -march=armv6m -o .venv/checked.mpy $$source || exit 1; done
 
+bench: .venv/installed-bench
+	@$(BIN)/python -m benchmarks $(ONLY)
+
 setup: .venv/installed-dev typings/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -29,6 +32,10 @@ setup: .venv/installed-dev typings/installed
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv/installed-bench: .venv/installed
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
 	touch $@
 
 typings/installed: | .venv/installed

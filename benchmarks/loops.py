@@ -1,0 +1,105 @@
+"""The training loop on one core, beside the same loop in JAX and in plain Python simulators."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from benchmarks.bench import Bench
+from benchmarks.cases import SIZES
+from benchmarks.environments import peer_doubt, peer_env
+from benchmarks.peers.q_learning import QLearner
+from benchmarks.peers.simulators import IrSimEnv, NumpyEnv
+from benchmarks.results import Row, per_second, unless
+from benchmarks.timing import calls_per_s, one_core
+from qwbot.learning.crew import BLOCK_STEPS, ROUND_STEPS
+from qwbot.learning.joint import WARM_UP_ROUNDS, joint
+from qwbot.learning.session import Session
+from qwbot_sim.engine.batch import LANES
+from qwbot_sim.fleets import new_block, random_policy
+from qwbot_sim.wheeled import WheeledWorld
+
+TIMED_ROUNDS = 160
+GROUP = 8  # Rounds; some work is done only on every fourth
+JAX_ROBOTS = (256, 1024)
+PEER_SECONDS = 1.0
+XLA_FLAGS = (
+    "--xla_cpu_multi_thread_eigen=false --xla_cpu_prefer_vector_width=512 "
+    "--xla_cpu_enable_fast_math=true --xla_cpu_enable_fast_min_max=true"
+)
+
+
+@cache
+def our_steps_per_s(bench: Bench, case: str) -> float:
+    """The real `joint`, by the CPU time of its main stage's median rounds."""
+    marks_s: list[float] = []
+    wanted = WARM_UP_ROUNDS + max(2 * GROUP, round(TIMED_ROUNDS * bench.scale))
+
+    def mark(stage: str, _: float) -> None:
+        if stage == "All together":
+            marks_s.append(time.process_time())
+        if len(marks_s) > wanted:
+            raise KeyboardInterrupt
+
+    session = Session(bench.project(case).world(), 0, 0.2, threads=1, show=mark)
+    with one_core(), session, suppress(KeyboardInterrupt):
+        joint(session)
+    assert session.visits.any(), "nothing was learned"
+    return GROUP * ROUND_STEPS / np.median(np.diff(marks_s[WARM_UP_ROUNDS::GROUP]))
+
+
+def _first_block_doubt(convoy: Any, theirs: dict[str, Any]) -> tuple[float, str | None]:
+    """From one start with the same luck, the two differ only as rounding errors grow."""
+    world = convoy.world
+    actions, rows = world.shape.action_count, world.shape.row_count
+    policy = random_policy(world.shape)._replace(
+        drawn=True,
+        redraw=world.horizons.score_redraw,
+        claims=np.ones(rows, np.float32),
+        odds=np.full((actions, rows), 1 / actions, np.float32).cumsum(axis=0),
+    )
+    block = new_block(BLOCK_STEPS, world.shape.behaviour_count)
+    convoy.roll(policy, block)
+    same_reward = np.isclose(block.rewards[:, -1], theirs["reward"], atol=0.01)
+    agreement = float(((block.action == theirs["action"]) & same_reward).mean())
+    return agreement, unless(agreement > 0.8, "the peer no longer drives as the simulator does")
+
+
+def _jax_steps_per_s(world: WheeledWorld, robots: int, seconds: float) -> tuple[Any, ...]:
+    from benchmarks.peers.jax_learner import JaxLearner
+
+    convoy = next(world.convoys("bench", LANES))
+    learner = JaxLearner(convoy, robots)
+    agreement, doubt = _first_block_doubt(convoy, learner.learn())
+    speed = learner.steps_per_round * calls_per_s(learner.learn, seconds)
+    logits = np.asarray(learner.tables["actor"][0])
+    doubt = doubt or unless(np.isfinite(logits).all() and logits.any(), "the peer learned nothing")
+    return speed, robots, agreement, doubt
+
+
+def beside_jax(bench: Bench) -> Iterator[Row]:
+    os.environ.setdefault("XLA_FLAGS", XLA_FLAGS)
+    for case in SIZES:
+        ours, world = our_steps_per_s(bench, case), bench.project(case).world()
+        with one_core():
+            peer, robots, agreement, doubt = max(
+                _jax_steps_per_s(world, robots, PEER_SECONDS * bench.scale) for robots in JAX_ROBOTS
+            )
+        detail = f"{per_second(ours, peer)}; {robots} robots; {agreement:.0%} of steps agree"
+        yield Row("Training loop, beside JAX", case, ours / peer, "x", detail, 2, doubt=doubt)
+
+
+def beside_python(bench: Bench) -> Iterator[Row]:
+    for case in SIZES:
+        ours, project = our_steps_per_s(bench, case), bench.project(case)
+        for name, kind in (("Gymnasium and NumPy", NumpyEnv), ("ir-sim", IrSimEnv)):
+            env = peer_env(kind, project)
+            doubt, learner = peer_doubt(env, project), QLearner(env, project.world().image)
+            peer = calls_per_s(learner.steps().__next__, PEER_SECONDS * max(0.3, bench.scale))
+            doubt = doubt or unless(learner.q.any(), "the peer learned nothing")
+            what, detail = f"Training loop, beside {name}", per_second(ours, peer)
+            yield Row(what, case, ours / peer, "x", detail, 500, doubt=doubt)

@@ -1,0 +1,1 @@
+"""The same work as qwbot does, written with other tools."""
