@@ -15,7 +15,7 @@ def test_joint_gets_four_fifths_of_the_way_to_the_bunnys_optimum(scales):
 
 
 def test_in_the_house_joint_beats_w_learning_and_w_beats_a_fixed_order():
-    found = qwbot.compare("house", seeds=1, methods=["joint", "w-learning", "priority"], effort=0.2)
+    found = qwbot.compare("house", seeds=1, methods=["joint", "w-learning", "priority"])
     score = {name: row.score for name, row in found.methods.items()}
     assert score["joint"] > 1.1 * abs(score["w-learning"])
     assert score["w-learning"] > score["priority"] + 20
