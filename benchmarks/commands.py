@@ -36,8 +36,9 @@ def start_up(bench: Bench) -> Iterator[Row]:
     with VirtualRobot(run.profile) as robot:
         robot.install(board_files(run.profile, run.tables.data))
         robot.run_for(0.5)
-        for command in ("--help", "status", "stop"):
-            words = ["-m", "qwbot", command, "--port", robot.port]
+        port = ["--port", robot.port]
+        for command, options in (("--help", []), ("status", port), ("stop", port)):
+            words = ["-m", "qwbot", command, *options]
             traced = bench.python("-X", "importtime", *words)
             doubt = unless(traced.output, "it failed")
             doubt = doubt or unless("numba" not in traced.notes, "it imports numba")

@@ -18,7 +18,7 @@ from qwbot_sim.engine.board import TICK_S
 from qwbot_sim.engine.maths import FAR_M, TINY, rotated
 from qwbot_sim.engine.motion import JAM_M, TOUCH_M, lag_share
 
-UNROLLED = 32  # Segments; past this a loop is better
+UNROLLED = 32  # Segments; past this they go through a loop, 20 at a time
 
 
 def integer(value: Array) -> Array:
@@ -41,7 +41,7 @@ def noise(s: Fields) -> Array:
 def fold(combine: Callable[[Any, Array], Any], first: Any, segments: Array) -> Any:
     """Over [segment, column, robot]."""
     if len(segments) > UNROLLED:
-        return lax.scan(lambda *both: (combine(*both), None), first, segments, unroll=4)[0]
+        return lax.scan(lambda *both: (combine(*both), None), first, segments, unroll=20)[0]
     for segment in segments:
         first = combine(first, segment)
     return first

@@ -109,6 +109,8 @@ class EmulatedRobot:
             self._fill_disk(folder / "disk", files)
         self.chip.core.pc = FLASH_START_ADDRESS
         self.serial = SerialHost(self.chip.usb_ctrl, self._cable)
+        self._frame_began_s = 0
+        self.first_heard_s = None  # When the host first spoke, since this was last cleared
         self._wire()
         self._simulator.stopped = False
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -147,14 +149,19 @@ class EmulatedRobot:
 
     def _run(self):
         while not self._simulator.stopped:
-            start_s, real_start_s = self.now_s, time.monotonic()
-            self._cable.receive()
-            self.serial.deliver()
             execute_batch(self._simulator, 1)
-            self._shared_clock[0] = self.now_s
-            ahead_s = self.now_s - start_s - (time.monotonic() - real_start_s)
-            if ahead_s > 0 and not self._cable.waiting:
-                select.select([self._cable.terminal] * self._cable.is_open, [], [], ahead_s)
+
+    def _serve_host(self):
+        """Once a USB frame. An idle chip waits in real time, or the host would seem slow to it."""
+        ahead_s = self._frame_began_s + STEP_US / 1e6 - time.monotonic()
+        if ahead_s > 0 and not self._cable.waiting:
+            select.select([self._cable.terminal] * self._cable.is_open, [], [], ahead_s)
+        self._frame_began_s = time.monotonic()
+        self._shared_clock[0] = self.now_s
+        self._cable.receive()
+        if self._cable.waiting and self.first_heard_s is None:
+            self.first_heard_s = self.now_s
+        self.serial.deliver()
 
     def qwbot(self, *arguments):
         """Run a command on this robot's port, and return its JSON."""
@@ -169,6 +176,7 @@ class EmulatedRobot:
             self.circuit.set_output(self._now_us, pin, level)
 
     def _step(self):
+        self._serve_host()
         for pin in self._motor_pins:
             self._pass_on(pin)
         self.circuit.advance(self._now_us)
