@@ -24,7 +24,7 @@ from qwbot_sim.virtual import VirtualRobot
 STARTS = 5
 DRIVE_S = 30
 LONGER = 10
-COMPARE_EFFORT = 0.05
+COMPARE_EFFORT = 0.02
 
 
 def _cost(what: str, case: str, done: Finished, detail: str, doubt: str | None = None) -> Row:
@@ -107,7 +107,7 @@ def analysis(bench: Bench) -> Iterator[Row]:
 
 def comparison(bench: Bench) -> Iterator[Row]:
     """At full effort, one `compare` would take longer than all the other benchmarks together."""
-    effort = COMPARE_EFFORT * bench.scale
+    effort = max(0.01, COMPARE_EFFORT * bench.scale)
     for case in ("bunny", "house", "small", "large"):
         world = bench.project(case).path if case in SIZES else case
         done = bench.qwbot("compare", world, "--seeds", 1, "--effort", effort)

@@ -21,11 +21,12 @@ from qwbot.learning.joint import WARM_UP_ROUNDS, joint
 from qwbot.learning.session import Session
 from qwbot_sim.engine.batch import LANES
 from qwbot_sim.fleets import new_block, random_policy
-from qwbot_sim.wheeled import WheeledWorld
+from qwbot_sim.wheeled import Convoy
 
+EFFORT = 0.1
 TIMED_ROUNDS = 160
 GROUP = 8  # Rounds; some work is done only on every fourth
-JAX_ROBOTS = (256, 1024)
+JAX_ROBOTS = 1024  # The fastest batch in every case, of those tried from 128 to 4,096
 PEER_SECONDS = 1.0
 XLA_FLAGS = (
     "--xla_cpu_multi_thread_eigen=false --xla_cpu_prefer_vector_width=512 "
@@ -45,14 +46,14 @@ def our_steps_per_s(bench: Bench, case: str) -> float:
         if len(marks_s) > wanted:
             raise KeyboardInterrupt
 
-    session = Session(bench.project(case).world(), 0, 0.2, threads=1, show=mark)
+    session = Session(bench.project(case).world(), 0, EFFORT, threads=1, show=mark)
     with one_core(), session, suppress(KeyboardInterrupt):
         joint(session)
     assert session.visits.any(), "nothing was learned"
     return GROUP * ROUND_STEPS / np.median(np.diff(marks_s[WARM_UP_ROUNDS::GROUP]))
 
 
-def _first_block_doubt(convoy: Any, theirs: dict[str, Any]) -> tuple[float, str | None]:
+def _agreement(convoy: Convoy, theirs: dict[str, Any]) -> float:
     """From one start with the same luck, the two differ only as rounding errors grow."""
     world = convoy.world
     actions, rows = world.shape.action_count, world.shape.row_count
@@ -65,32 +66,30 @@ def _first_block_doubt(convoy: Any, theirs: dict[str, Any]) -> tuple[float, str 
     block = new_block(BLOCK_STEPS, world.shape.behaviour_count)
     convoy.roll(policy, block)
     same_reward = np.isclose(block.rewards[:, -1], theirs["reward"], atol=0.01)
-    agreement = float(((block.action == theirs["action"]) & same_reward).mean())
-    return agreement, unless(agreement > 0.8, "the peer no longer drives as the simulator does")
+    return float(((block.action == theirs["action"]) & same_reward).mean())
 
 
-def _jax_steps_per_s(world: WheeledWorld, robots: int, seconds: float) -> tuple[Any, ...]:
+def _jax_row(bench: Bench, case: str) -> Row:
     from benchmarks.peers.jax_learner import JaxLearner
 
-    convoy = next(world.convoys("bench", LANES))
-    learner = JaxLearner(convoy, robots)
-    agreement, doubt = _first_block_doubt(convoy, learner.learn())
-    speed = learner.steps_per_round * calls_per_s(learner.learn, seconds)
+    ours, convoy = (
+        our_steps_per_s(bench, case),
+        next(bench.project(case).world().convoys("", LANES)),
+    )
+    learner = JaxLearner(convoy, JAX_ROBOTS)
+    agreement = _agreement(convoy, learner.learn())
+    peer = learner.steps_per_round * calls_per_s(learner.learn, PEER_SECONDS * bench.scale)
     logits = np.asarray(learner.tables["actor"][0])
+    doubt = unless(agreement > 0.8, "the peer no longer drives as the simulator does")
     doubt = doubt or unless(np.isfinite(logits).all() and logits.any(), "the peer learned nothing")
-    return speed, robots, agreement, doubt
+    detail = f"{per_second(ours, peer)}; {agreement:.0%} of steps agree"
+    return Row("Training loop, beside JAX", case, ours / peer, "x", detail, 2, doubt=doubt)
 
 
 def beside_jax(bench: Bench) -> Iterator[Row]:
     os.environ.setdefault("XLA_FLAGS", XLA_FLAGS)
-    for case in SIZES:
-        ours, world = our_steps_per_s(bench, case), bench.project(case).world()
-        with one_core():
-            peer, robots, agreement, doubt = max(
-                _jax_steps_per_s(world, robots, PEER_SECONDS * bench.scale) for robots in JAX_ROBOTS
-            )
-        detail = f"{per_second(ours, peer)}; {robots} robots; {agreement:.0%} of steps agree"
-        yield Row("Training loop, beside JAX", case, ours / peer, "x", detail, 2, doubt=doubt)
+    with one_core():
+        yield from (_jax_row(bench, case) for case in SIZES)
 
 
 def beside_python(bench: Bench) -> Iterator[Row]:

@@ -38,7 +38,7 @@ def two_cores(bench: Bench) -> Iterator[Row]:
         one, two = (bench.qwbot("train", path, "--threads", threads) for threads in (1, 2))
         doubt = unless(one.result["sha256"] == two.result["sha256"], "the tables differ")
         one_s, two_s = one.result["seconds"], two.result["seconds"]
-        detail = f"{two_s:.1f} against {one_s:.1f} s of learning; the same table bytes"
+        detail = f"{two_s:.1f} against {one_s:.1f} s of learning"
         yield Row("Two cores, beside one", case, one_s / two_s, "x", detail, 1.7, doubt=doubt)
         what = f"`train` at effort {THREADS_EFFORT}"
         yield Row(what, case, two.wall_s, "s", f"{two.peak_mb:.0f} MB at most")

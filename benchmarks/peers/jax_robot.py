@@ -5,6 +5,7 @@ along the last axis. `build` holds what all share, as Python numbers for XLA to 
 """
 
 from collections.abc import Callable
+from functools import reduce
 from types import SimpleNamespace as Fields
 from typing import Any
 
@@ -18,7 +19,8 @@ from qwbot_sim.engine.board import TICK_S
 from qwbot_sim.engine.maths import FAR_M, TINY, rotated
 from qwbot_sim.engine.motion import JAM_M, TOUCH_M, lag_share
 
-UNROLLED = 32  # Segments; past this they go through a loop, 20 at a time
+# Up to this many segments are fastest unrolled, and more as one array. A loop loses to both.
+UNROLLED = 32
 
 
 def integer(value: Array) -> Array:
@@ -38,13 +40,11 @@ def noise(s: Fields) -> Array:
     return (uniform(s) - 0.5) * 3.4641
 
 
-def fold(combine: Callable[[Any, Array], Any], first: Any, segments: Array) -> Any:
-    """Over [segment, column, robot]."""
+def least(measure: Callable[[Array], tuple[Array, ...]], segments: Array) -> list[Array]:
+    """The lowest of each thing measured, over [segment, column, robot]."""
     if len(segments) > UNROLLED:
-        return lax.scan(lambda *both: (combine(*both), None), first, segments, unroll=20)[0]
-    for segment in segments:
-        first = combine(first, segment)
-    return first
+        return [each.min(axis=0) for each in measure(segments.transpose(1, 0, 2))]
+    return [reduce(jnp.minimum, each) for each in zip(*map(measure, segments), strict=True)]
 
 
 def from_segment(segment: Array, x: Array, y: Array) -> tuple[Array, Array]:
@@ -80,13 +80,24 @@ def spin_wheel(s: Fields, c: Fields, side: int, wanted: Array) -> Array:
     return (before + change * 0.5) * TICK_S
 
 
-def find_nearest_wall(s: Fields, c: Fields, build: Fields) -> None:
-    def nearer(best: Any, wall: Array) -> Any:
-        dx, dy = from_segment(wall, s.x, s.y)
-        wins = dx * dx + dy * dy < best[0] ** 2 + best[1] ** 2
-        return jnp.where(wins, dx, best[0]), jnp.where(wins, dy, best[1])
+def from_nearest(walls: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    if len(walls) > UNROLLED:
+        dx, dy = from_segment(walls.transpose(1, 0, 2), x, y)
+        # With its index in the low bits of each distance, a plain minimum does for argmin.
+        bits = lax.bitcast_convert_type(dx * dx + dy * dy, jnp.int32) & ~511
+        index = (bits | jnp.arange(len(walls))[:, None]).min(axis=0) & 511
+        nearest = jnp.take_along_axis(walls, index[None, None], 0, mode="promise_in_bounds")
+        return from_segment(nearest[0], x, y)
+    best_x, best_y = from_segment(walls[0], x, y)
+    for wall in walls[1:]:
+        dx, dy = from_segment(wall, x, y)
+        wins = dx * dx + dy * dy < best_x**2 + best_y**2
+        best_x, best_y = jnp.where(wins, dx, best_x), jnp.where(wins, dy, best_y)
+    return best_x, best_y
 
-    dx, dy = fold(nearer, (jnp.full_like(s.x, FAR_M),) * 2, c.walls)
+
+def find_nearest_wall(s: Fields, c: Fields, build: Fields) -> None:
+    dx, dy = from_nearest(c.walls, s.x, s.y)
     distance_m = jnp.sqrt(dx * dx + dy * dy) + TINY
     s.wall_gap_m, s.wall_x, s.wall_y = distance_m - build.radius_m, dx / distance_m, dy / distance_m
 
@@ -124,13 +135,13 @@ def clipped(low: Any, high: Array, inside: Array, slope: Array) -> tuple[Array, 
     )
 
 
-def true_echo(s: Fields, c: Fields, mount: Array) -> tuple[Array, Array]:
+def true_echo(s: Fields, c: Fields, mount: Array) -> list[Array]:
     """The nearest echo's squared range, and the range at which a wall cuts the beam's axis."""
     ahead_x, ahead_y = rotated(mount[0], mount[1], s.cos, s.sin)
     cos, sin = rotated(mount[2], mount[3], s.cos, s.sin)
     probe_x, probe_y, tan = s.x + ahead_x, s.y + ahead_y, c.cone_tan
 
-    def nearer(best: Any, wall: Array) -> Any:
+    def echo(wall: Array) -> tuple[Array, Array]:
         x, y = rotated(wall[0] - probe_x, wall[1] - probe_y, cos, -sin)
         along_x, along_y = rotated(wall[2], wall[3], cos, -sin)
         low, high = clipped(0.0, wall[4], x * tan - y, along_x * tan - along_y)
@@ -142,12 +153,9 @@ def true_echo(s: Fields, c: Fields, mount: Array) -> tuple[Array, Array]:
         heard = (low <= high) & ((square_on >= squared * c.slant_cos**2) | corner)
         on_axis = -y / (along_y + jnp.copysign(TINY, along_y))
         cuts = (low <= on_axis) & (on_axis <= high)
-        return (
-            jnp.minimum(best[0], jnp.where(heard, squared, FAR_M)),
-            jnp.minimum(best[1], jnp.where(cuts, x + on_axis * along_x, FAR_M)),
-        )
+        return jnp.where(heard, squared, FAR_M), jnp.where(cuts, x + on_axis * along_x, FAR_M)
 
-    return fold(nearer, (jnp.full_like(s.x, FAR_M),) * 2, c.walls)
+    return least(echo, c.walls)
 
 
 def take_turn_to_ping(s: Fields, c: Fields, build: Fields) -> None:
@@ -170,13 +178,13 @@ def take_turn_to_ping(s: Fields, c: Fields, build: Fields) -> None:
 
 
 def tape_cover(c: Fields, x: Array, y: Array) -> Array:
-    def nearer(best: Array, tape: Array) -> Array:
+    def squared(tape: Array) -> tuple[Array]:
         dx, dy = from_segment(tape, x, y)
-        return jnp.minimum(best, dx * dx + dy * dy)
+        return (dx * dx + dy * dy,)
 
     if not len(c.tapes):
         return jnp.zeros_like(x)
-    inside_m = c.tapes[0, 5] - jnp.sqrt(fold(nearer, jnp.full_like(x, FAR_M), c.tapes))
+    inside_m = c.tapes[0, 5] - jnp.sqrt(*least(squared, c.tapes))
     return jnp.clip(0.5 + inside_m * (1 / sensors.FLOOR_SPOT_M), 0, 1)
 
 
