@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 from qwbot.tables import Tables
-from qwbot_sim.errors import InputError
+from qwbot_sim.errors import InputError, require_format
 from qwbot_sim.profile import Profile
 from qwbot_sim.settings import read_settings, read_text
 
@@ -91,8 +91,5 @@ def open_run(given: Path | str) -> Run:
         version = record["format"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path}: damaged. Train again, or name another run.") from None
-    if version != RUN_FORMAT:
-        raise InputError(
-            f"{path}: this qwbot reads format {RUN_FORMAT}, not {version}. Update qwbot."
-        )
+    require_format(version, RUN_FORMAT, path)
     return Run(folder, record)

@@ -22,3 +22,12 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name[:100].casefold(), choices, n=1)
     hint = f'Did you mean "{close[0]}"?' if close else f"Choose from: {', '.join(choices)}."
     return f'unknown {kind} "{name[:100]}". {hint}'
+
+
+def other_format(found: object, known: int) -> str:
+    return f"this qwbot reads format {known}, not {found!r}. Update qwbot."
+
+
+def require_format(found: object, known: int, source: object) -> None:
+    if found != known:
+        raise InputError(f"{source}: {other_format(found, known)}")

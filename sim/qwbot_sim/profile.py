@@ -105,13 +105,6 @@ class Profile(Section):
     # Overrides the ranges in qwbot_sim.traits.
     variation: dict[str, tuple[float, float]] = Field(default_factory=dict)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _known_format(cls, table: Any) -> Any:
-        if isinstance(table, dict) and table.get("format", FORMAT) != FORMAT:
-            raise ValueError(f"format: this qwbot reads format {FORMAT} only. Update qwbot.")
-        return table
-
     @field_validator("sonars", "floor", "light", "bumpers", mode="before")
     @classmethod
     def _fold_places(cls, table: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from qwbot_sim.errors import InputError, unknown
+from qwbot_sim.errors import InputError, other_format, unknown
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -19,7 +19,7 @@ def fold(name: str) -> str:
 
 
 class Section(BaseModel):
-    """A TOML table with fixed keys."""
+    """A TOML table with fixed keys. If it has a `format`, only the default one is read."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, populate_by_name=True)
 
@@ -28,6 +28,10 @@ class Section(BaseModel):
     def _match_keys(cls, table: Any) -> Any:
         if not isinstance(table, dict):
             return table
+        for key, value in table.items():  # First, since a later format may have unknown keys
+            version = cls.model_fields.get("format") if fold(key) == "format" else None
+            if version and value != version.default:
+                raise ValueError(f"format: {other_format(value, version.default)}")
         known = [field.alias or name for name, field in cls.model_fields.items()]
         matched: dict[str, Any] = {}
         for key, value in table.items():

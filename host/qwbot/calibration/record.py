@@ -54,20 +54,13 @@ class Light(Section):
 
 
 class Calibration(Section):
-    format: int
+    format: int = FORMAT
     robot: str
     measured: str = ""
     virtual: bool = False
     wheels: Wheels | None = None
     floor: Floor | None = None
     light: Light | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_format(cls, table: Any) -> Any:
-        if isinstance(table, dict) and table.get("format", FORMAT) != FORMAT:
-            raise ValueError(f"format: this qwbot reads format {FORMAT} only. Update qwbot.")
-        return table
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

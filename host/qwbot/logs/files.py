@@ -17,7 +17,7 @@ from qwbot.logs.trace import READING_NAMES, Trace
 from qwbot.tables import Tables
 from qwbot_firmware.core.senses import VALUE_LIMIT
 from qwbot_firmware.core.values import FIRST_SENSE, READING_COUNT
-from qwbot_sim.errors import InputError
+from qwbot_sim.errors import InputError, require_format
 
 FORMAT = 1
 _LIBRARY = "qwbot"
@@ -106,7 +106,8 @@ def _read(records: Iterator[McapRecord], path: Path) -> Trace:
         if isinstance(record, Message) and topics[record.channel_id] == "/decisions":
             rows.add(record)
         elif isinstance(record, Message) and topics[record.channel_id] == "/run":
-            run = _current(json.loads(record.data), path)
+            run = json.loads(record.data)
+            require_format(run["format"], FORMAT, path)
         elif isinstance(record, Channel):
             topics[record.id] = record.topic
         elif isinstance(record, Attachment) and record.name == _TABLES:
@@ -114,12 +115,6 @@ def _read(records: Iterator[McapRecord], path: Path) -> Trace:
     if image is None or run is None:
         raise InputError(f"{path} was cut short before its first decision. Copy it again.")
     return _checked(rows.trace(Tables(image, path), run))
-
-
-def _current(run: dict[str, Any], path: Path) -> dict[str, Any]:
-    if run["format"] != FORMAT:
-        raise InputError(f"{path} has log format {run['format']}. Update qwbot to read it.")
-    return run
 
 
 class _Rows:

@@ -1,6 +1,6 @@
 """The keys of qwbot.toml. docs/project-file.md describes each."""
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
@@ -110,7 +110,7 @@ class Training(Section):
 
 
 class Settings(Section):
-    format: Literal[1] = 1
+    format: int = FORMAT
     robot: str
     task: Annotated[str, _one_of("task", TASKS)] | None = None
     period: Seconds = 0.1
@@ -125,13 +125,6 @@ class Settings(Section):
     behaviours: Annotated[Named[Behaviour], Field(min_length=1, max_length=image.MAX_BEHAVIOURS)]
     reflexes: Annotated[Named[Reflex], Field(max_length=8)] = Field(default_factory=dict)
     score: Annotated[Weights, Field(min_length=1)]
-
-    @field_validator("format", mode="before")
-    @classmethod
-    def _not_newer(cls, given: Any) -> Any:
-        if given != FORMAT:
-            raise ValueError(f"this qwbot reads format {FORMAT}, not {given}. Update qwbot.")
-        return given
 
     @field_validator("period")
     @classmethod
