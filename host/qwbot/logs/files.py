@@ -20,6 +20,9 @@ from qwbot_firmware.core.values import FIRST_SENSE, READING_COUNT
 from qwbot_sim.errors import InputError, require_format
 
 FORMAT = 1
+# A damaged length makes the reader ask for terabytes.
+_ABSURD_SIZE = (MemoryError, OverflowError)
+_SIGNS_OF_DAMAGE = (McapError, ZstdError, ValueError, LookupError, TypeError, *_ABSURD_SIZE)
 _LIBRARY = "qwbot"
 _TABLES = "tables.qwt"
 _CHOICES = ("winner", "action", "reflex", "prior_reflex")
@@ -82,7 +85,7 @@ def read_log(path: Path) -> Trace:
     with path.open("rb") as file:
         try:
             return _read(_records(file, path), path)
-        except (McapError, ZstdError, ValueError, LookupError, TypeError, OverflowError):
+        except _SIGNS_OF_DAMAGE:
             raise InputError(f"{path} is damaged, or is not a qwbot log. Check the file.") from None
 
 
