@@ -2,6 +2,8 @@
 
 from time import sleep_ms, ticks_add, ticks_diff, ticks_us
 
+from micropython import kbd_intr
+
 from .core.values import TICK_MS
 from .robot import Robot
 from .server import Server
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _TICK_US = 1000 * TICK_MS
+_CTRL_C = 3
 
 
 class Loop:
@@ -29,10 +32,14 @@ class Loop:
             while True:
                 try:
                     self._robot.release()
+                    kbd_intr(-1)  # Or the next one would cut the save short.
                     break
                 except KeyboardInterrupt:  # Tools send Ctrl-C more than once.
                     pass
-            self._robot.save_black_box()
+            try:
+                self._robot.save_black_box()
+            finally:
+                kbd_intr(_CTRL_C)
 
     def _turn(self, due_us: "Any") -> "Any":
         """One tick, and the wait for the next. Returns when that one was due."""

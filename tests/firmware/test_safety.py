@@ -255,6 +255,27 @@ def test_ctrl_c_leaves_the_pins_low_and_the_watchdog_off_through_a_soft_reset(re
     assert "qwbot/blackbox" in robot.files()
 
 
+def test_a_second_ctrl_c_does_not_lose_the_black_box(ready):
+    slow_flash = """
+import time
+from qwbot_firmware import storage
+sound_write = storage.write
+def write(path, pieces):
+    print("saving")
+    time.sleep_ms(60000)
+    sound_write(path, pieces)
+storage.write = write
+"""
+    robot = ready(patch=slow_flash)
+    start_by_button(robot)
+    with serial.Serial(robot.port, timeout=PATIENCE_S) as line:
+        line.write(b"\x03")
+        assert line.read_until(b"saving").endswith(b"saving")
+        line.write(b"\x03")
+        robot.run_for(61)
+    assert robot.duties == (0, 0) and "qwbot/blackbox" in robot.files()
+
+
 def test_a_host_that_asks_and_never_reads_does_not_slow_a_run(ready):
     robot = ready(patch=UNREAD_PORT)
     start_by_button(robot)
