@@ -6,6 +6,9 @@ A ValueError refuses the request, and its text goes back to the host.
 import gc
 import json
 import sys
+from binascii import hexlify
+
+from machine import unique_id
 
 from . import storage
 from .core import protocol
@@ -62,6 +65,7 @@ class Commands:
             "robot": robot.config["robot"],
             "interpreter": sys.implementation.name + " " + version,
             "machine": getattr(sys.implementation, "_machine", ""),
+            "board_id": hexlify(unique_id()).decode(),
             "free_bytes": gc.mem_free(),
             "error": robot.error,
             "fields": robot.loaded.box.fields if robot.loaded else (),

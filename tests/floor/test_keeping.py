@@ -75,7 +75,18 @@ def test_a_virtual_calibration_is_used_if_there_is_no_other_but_never_sent(folde
     )
 
 
-def test_measuring_one_part_keeps_the_others_and_shelves_the_old_file(folder, make_robot):
+def test_a_virtual_robot_behind_a_port_does_not_pass_for_a_real_one(folder, make_robot):
+    write(folder)
+    port = flashed(make_robot, "xrp").port
+    assert qwbot("calibrate", folder, "--only", "wheels", "--port", port, typed="\n").status == 0
+    assert (folder / "calibration.toml").read_text(encoding="utf-8") == REAL
+    assert "virtual = true" in shelved(folder)[0]
+
+
+def test_measuring_one_part_keeps_the_others_and_shelves_the_old_file(
+    folder, make_robot, monkeypatch
+):
+    monkeypatch.setattr("qwbot.guided.robots.VIRTUAL_BOARD_ID", "so that this one counts as real")
     write(folder)
     robot = flashed(make_robot, "xrp")
     done = qwbot("calibrate", folder, "--only", "wheels", "--port", robot.port, typed="\n")

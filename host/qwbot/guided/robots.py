@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from qwbot_sim.virtual import VirtualRobot, World
 
 DEFAULT_ROBOT = "pico"
+VIRTUAL_BOARD_ID = b"virtual!".hex()  # Its machine.unique_id()
 _BOOT_PATIENCE_S = 30.0
 
 
@@ -93,7 +94,8 @@ def staged_session(
 def guided_session(port: str | None, profile: Profile | None, attended: bool) -> Iterator[Session]:
     if found := board_port(port, profile):
         with connect(found) as link:
-            session = Session(link, profile_of(link, profile), Person(attended), virtual=False)
+            virtual = link.info()["board_id"] == VIRTUAL_BOARD_ID
+            session = Session(link, profile_of(link, profile), Person(attended), virtual)
             try:
                 yield session
             finally:
