@@ -12,7 +12,7 @@ from .drivers.port import Port
 from .robot import SAMPLE_WORDS, Robot
 
 _HOLD_TICKS = const(2)  # A poll is answered this long after it came, which paces the host.
-_RECORD_BYTES = 2 * (protocol.MAX_REPLY_WORDS - 2)
+_POLL_WORDS = protocol.MAX_REPLY_WORDS - 2
 _NONE = const(-1)
 
 
@@ -112,8 +112,8 @@ class Server:
         self._robot.quiet_ticks = 0
         loaded = self._robot.loaded
         if command == protocol.POLL and loaded:
-            backlog = loaded.box.count - self._port.request[1] & WORD_MASK
-            if backlog >= _RECORD_BYTES // loaded.box.width:
+            backlog = loaded.box.end(False) - self._port.request[1] & WORD_MASK
+            if backlog >= _POLL_WORDS:
                 self._answer_poll()
 
     def _answer_poll(self) -> None:
@@ -124,15 +124,14 @@ class Server:
             self._answer(DONE)
             return
         box = loaded.box
-        first = box.count - (box.count - self._port.request[1] & WORD_MASK)
-        if first < box.oldest():
+        end = box.end(self._robot.resting)
+        first = end - (end - self._port.request[1] & WORD_MASK)
+        if box.word(first) < 0:
             self._answer(REFUSED)
             return
         reply = self._port.reply
         self._port.begin_reply(DONE)
         reply.put(self._robot.supervisor.state)
-        for index in range(first, min(box.count, first + _RECORD_BYTES // box.width)):
-            at = index % box.capacity * box.width
-            for byte in range(at, at + box.width, 2):
-                reply.put(box.ring[byte] | box.ring[byte + 1] << 8)
+        for index in range(first, min(end, first + _POLL_WORDS)):
+            reply.put(box.word(index))
         self._port.end_reply()

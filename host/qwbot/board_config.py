@@ -5,6 +5,7 @@ from typing import Any
 
 from qwbot.flashing.halt import motor_pins
 from qwbot_firmware.core import values
+from qwbot_firmware.core.blackbox import ANY_TICK, STALL
 from qwbot_firmware.core.calibration import TRIM_COUNT
 from qwbot_firmware.core.trims import UNIT_GAIN
 from qwbot_firmware.core.values import FULL_SCALE
@@ -23,9 +24,10 @@ SIDES = {"left": 0, "right": 1}
 _ADC_MV = 3300
 _FIRST_FLOOR_TRIM = 2
 _FIRST_LIGHT_TRIM = 5
-# Both steps lie below the sensors' noise, and fit an XRP's decision into ten bytes.
+# These keep the black box small. Both steps lie below the sensors' noise.
 _FLOOR_STEP = 4
 _BATTERY_STEP_MV = 50
+_BATTERY_TICKS = 10
 
 
 def board_config(profile: Profile) -> dict[str, Any]:
@@ -73,6 +75,7 @@ def _battery(profile: Profile) -> dict[str, int]:
         "full_mv": round(_ADC_MV * profile.battery.factor),
         "flat_mv": round(profile.battery.flat_v * 1000),
         "step_mv": _BATTERY_STEP_MV,
+        "report_ticks": _BATTERY_TICKS,
     }
 
 
@@ -105,15 +108,18 @@ def _switches(profile: Profile) -> list[list[int]]:
 
 def _recorded(config: dict[str, Any]) -> list[list[int]]:
     """The black box's fields, for the readings that this robot has."""
-    ranges = {values.BATTERY: (_BATTERY_STEP_MV, config["battery"]["full_mv"])}
-    ranges |= {slot: (1, values.NO_ECHO_MM) for slot, _, _ in config["sonars"]}
-    ranges |= {slot: (step, FULL_SCALE) for slot, *_, step in config["levels"]}
-    ranges |= {slot: (low + high, low + high) for slot, _, low, high in config["switches"]}
+    round_ticks = values.PING_TICKS * len(config["sonars"])
+    ranges = {values.BATTERY: (_BATTERY_STEP_MV, config["battery"]["full_mv"], _BATTERY_TICKS)}
+    ranges |= {slot: (1, values.NO_ECHO_MM, round_ticks) for slot, _, _ in config["sonars"]}
+    ranges |= {slot: (step, FULL_SCALE, ANY_TICK) for slot, *_, step in config["levels"]}
+    for slot, _, low, high in config["switches"]:
+        ranges[slot] = (low + high, low + high, ANY_TICK)
     for side, motor in enumerate(config["motors"]):
         if motor["encoder_pins"]:
-            ranges[values.STALL_LEFT + side] = (values.TICK_MS, values.STALL_LIMIT_MS)
+            ranges[values.STALL_LEFT + side] = (values.TICK_MS, values.STALL_LIMIT_MS, STALL)
     to_peak = values.DARKEST_LEFT - values.FLOOR_LEFT
     ranges |= {slot + to_peak: each for slot, each in ranges.items() if slot >= values.FLOOR_LEFT}
     return [
-        [slot, 0, step, (top // step).bit_length()] for slot, (step, top) in sorted(ranges.items())
+        [slot, 0, step, (top // step).bit_length(), pace]
+        for slot, (step, top, pace) in sorted(ranges.items())
     ]

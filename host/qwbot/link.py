@@ -142,9 +142,9 @@ class Link:
         """The run lasts only while `poll` is called again and again, with no pause."""
         self._start(protocol.DRIVE, b"%d" % ticks)
 
-    def poll(self, decisions_had: int) -> tuple[bool, list[int]]:
-        """Whether the run goes on, and the next few black-box records as 16-bit words."""
-        state, *words = self._ask(protocol.POLL, decisions_had).words
+    def poll(self, words_had: int) -> tuple[bool, list[int]]:
+        """Whether the run goes on, and the next few of the black box's 16-bit words."""
+        state, *words = self._ask(protocol.POLL, words_had).words
         return state == supervisor.TETHERED, words
 
     def pulse(self, left_duty: float, right_duty: float, seconds: float) -> list[Sample]:

@@ -5,14 +5,12 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from qwbot.faults import explain_fault
 from qwbot.link import Link, Status, Stopped
-from qwbot.logs.black_box import unpack_records
+from qwbot.logs.black_box import Unpacker
 from qwbot.logs.trace import Trace, count_mismatches
 from qwbot.tables import Tables
-from qwbot_firmware.core.blackbox import record_bytes
 from qwbot_firmware.core.image import MAX_RUN_S
 from qwbot_firmware.core.values import TICK_MS
 from qwbot_sim.errors import InputError, QwbotError
@@ -54,26 +52,22 @@ def drive(
     Ctrl-C, `qwbot stop`, a fault or a pulled cable ends it early, and keeps what was decided.
     """
     ticks = ticks_in(seconds)
-    fields = link.info()["fields"]
-    unpack = partial(
-        unpack_records, fields=fields, tables=tables or board_tables(link), source="tethered"
-    )
-    width = record_bytes(fields)
-    records = bytearray()
+    unpacker = Unpacker(link.info()["fields"], tables or board_tables(link))
+    received = bytearray()
 
     def collect() -> None:
         running, words = True, [0]
         while running or words:
-            had = len(records) // width
-            running, words = link.poll(had)
-            batch = struct.pack(f"<{len(words)}H", *words)
-            records.extend(batch)
-            if watch and batch:
-                watch(unpack(batch, first=had))
+            running, words = link.poll(len(received) // 2)
+            received.extend(struct.pack(f"<{len(words)}H", *words))
+            had = len(unpacker)
+            unpacker.catch_up(received)
+            if watch and len(unpacker) > had:
+                watch(unpacker.trace("tethered", skip=had))
 
     link.start_drive(ticks)
     status = _see_through(link, collect)
-    trace = unpack(bytes(records), fault=status.fault if status else CONNECTION_LOST)
+    trace = unpacker.trace("tethered", status.fault if status else CONNECTION_LOST)
     return Drive(trace, status, count_mismatches(trace))
 
 

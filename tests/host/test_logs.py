@@ -9,13 +9,13 @@ from mcap.reader import make_reader
 
 from qwbot.board_config import board_config
 from qwbot.logs import files
-from qwbot.logs.black_box import read_black_box
+from qwbot.logs.black_box import Unpacker, read_black_box
 from qwbot.logs.files import read_log, write_log
 from qwbot.logs.spreadsheet import write_csv
 from qwbot.logs.trace import count_mismatches, redecide
 from qwbot.tables import Tables
 from qwbot_firmware.core import senses, values
-from qwbot_firmware.core.blackbox import BlackBox
+from qwbot_firmware.core.blackbox import ANY_TICK, STALL, BlackBox, box_bytes
 from qwbot_firmware.core.brain import Brain
 from qwbot_sim.errors import InputError, QwbotError
 from qwbot_sim.profile import load_profile
@@ -37,20 +37,31 @@ def odometer(period_ms=40):
     return wanderer(period_ms=period_ms, steps=steps, memory=[0] * 4, behaviours=behaviours)
 
 
-def record(data, decisions, robot="pico"):
+def jolt(readings, fields, tick, rng):
+    """The worst for the black box: a new value for each reading as often as it can have one."""
+    for slot, _, step, bits, pace in fields:
+        if pace == STALL:
+            turning = tick == 0 or (tick % 1000 > 300 and rng.random() < 0.4)
+            readings[slot] = values.stalled_ms(readings[slot], 100, 1000 * turning)
+        elif pace == ANY_TICK and slot < values.DARKEST_LEFT:
+            readings[slot] = step * rng.choice([0, 0, rng.getrandbits(bits)])
+        elif pace and tick % pace == 0:
+            readings[slot] = (readings[slot] + step * rng.randrange(1, 1 << bits)) % (step << bits)
+
+
+def record(data, decisions, robot="pico", after_each=lambda box: None):
     """The firmware's black box after a run on random readings, and what really happened."""
     image, rng = Tables(data).image, random.Random(decisions)
     fields = board_config(load_profile(robot))["recorded"]
     brain, box, truth = Brain(image), BlackBox(fields, image), []
     box.restart(brain.values)
-    while box.count < decisions:
-        for slot, _, step, bits in fields:
-            if slot < values.DARKEST_LEFT:
-                brain.values[slot] = step * rng.choice([0, 0, rng.getrandbits(bits)])
+    for tick in range(decisions * image.period_ms // values.TICK_MS):
+        jolt(brain.values, fields, tick, rng)
         prior_reflex = brain.values[values.REFLEX]
         if brain.tick():
             box.record(brain.values, prior_reflex)
             truth.append(brain.values.copy())
+            after_each(box)
     return b"".join(box.pieces(data, "flat_battery")), np.array(truth), box
 
 
@@ -61,20 +72,37 @@ def trace():
     return dataclasses.replace(recorded, pose=pose, arena={"walls": [[0, 0, 1, 1]]})
 
 
-@pytest.mark.parametrize("decisions", [1, 256, 4863, 4864, 5000])
-def test_the_black_box_keeps_three_minutes_and_replays_exactly(decisions):
-    saved, truth, _ = record(odometer(), decisions)
+@pytest.mark.parametrize(
+    ("robot", "period_ms", "decisions"),
+    [("pico", 40, 1), ("pico", 40, 5500), ("xrp-beta", 20, 11000), ("xrp", 2000, 400)],
+)
+def test_the_black_box_keeps_three_minutes_and_replays_exactly(robot, period_ms, decisions):
+    def holds_enough(box):
+        heading = json.loads(next(box.pieces(b"", None)))
+        assert box.count - heading["first"] >= min(box.count, 180_000 // period_ms)
+
+    saved, truth, _ = record(odometer(period_ms), decisions, robot, holds_enough)
     kept = read_black_box(saved)
-    assert len(kept) >= min(decisions, 4500) and kept.fault == "flat_battery"
-    assert kept.time_s[-1] == pytest.approx((decisions - 1) * 0.04)
+    assert len(kept) >= min(decisions, 180_000 // period_ms) and kept.fault == "flat_battery"
+    assert kept.time_s[-1] == pytest.approx((decisions - 1) * period_ms / 1000)
     assert np.array_equal(redecide(kept).values, truth[-len(kept) :])
     assert count_mismatches(kept) == 0
 
 
-def test_an_xrp_decision_takes_ten_bytes():
-    saved, truth, box = record(random_tables(0, "xrp-beta", behaviours=6), 300, "xrp-beta")
-    assert box.width == 10
-    assert np.array_equal(redecide(read_black_box(saved)).values, truth)
+def test_an_xrp_that_decides_on_every_tick_needs_under_five_bytes_for_each():
+    fields = board_config(load_profile("xrp-beta"))["recorded"]
+    assert box_bytes(fields, Tables(wanderer(period_ms=20)).image) < 5 * 9000
+
+
+@pytest.mark.parametrize("decisions", range(40, 56))
+def test_words_that_come_one_at_a_time_give_each_decision_once(decisions):
+    tables = Tables(random_tables(0, "xrp-beta", behaviours=6))
+    _, truth, box = record(tables.data, decisions, "xrp-beta")
+    unpacker, words = Unpacker(box.fields, tables), b""
+    for index in range(box.end(run_is_over=True)):
+        words += box.word(index).to_bytes(2, "little")
+        unpacker.catch_up(words)
+    assert np.array_equal(redecide(unpacker.trace("tethered")).values, truth)
 
 
 def test_replay_needs_the_checkpoint_and_the_reflex_between_decisions(trace):
@@ -146,6 +174,14 @@ def test_a_corrupted_log_never_gives_wrong_decisions(tmp_path):
         except InputError:
             refused += 1
     assert refused > 100
+
+
+def test_a_log_that_claims_terabytes_of_tables_is_refused(trace, log, tmp_path):
+    data = bytearray(log.read_bytes())
+    data[data.index(trace.tables.data) - 2] = 1
+    (tmp_path / "a").write_bytes(data)
+    with pytest.raises(InputError, match="damaged"):
+        read_log(tmp_path / "a")
 
 
 def test_a_newer_log_and_an_existing_file_are_refused(trace, log, monkeypatch):

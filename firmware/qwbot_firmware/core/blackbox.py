@@ -1,7 +1,8 @@
 """A ring of packed decisions. It feeds a tethered host, and is saved after a run on the floor.
 
-A field `(slot, bias, step, bits)` stores `(values[slot] + bias) // step`. A record is the reflex of
-the tick before, then the fields, lowest bits first, padded to whole 16-bit words.
+A field `(slot, bias, step, bits, pace)` stores `(values[slot] + bias) // step`. A record is the
+reflex of the tick before, then the fields. Records follow one another with no gap, lowest bits
+first, in 16-bit words.
 """
 
 import json
@@ -9,7 +10,7 @@ from array import array
 from binascii import crc32
 
 from .constant import const
-from .values import ACTION, FIRST_SENSE, READING_COUNT, REFLEX, WINNER
+from .values import ACTION, DARKEST_LEFT, FIRST_SENSE, REFLEX, TICK_MS, WINNER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +21,15 @@ if TYPE_CHECKING:
 
 FORMAT = const(1)
 KEPT_MS = const(180000)
-BLOCK_RECORDS = const(256)  # Each block starts with a checkpoint of the senses' memory.
-_SPARE_BYTES = const(24576)  # Slow or small robots keep more than KEPT_MS, up to this.
+
+# A pace above 0 is the ticks from one new reading to the next, on average and at the least.
+# Such a field is one bit that says whether it has changed, and then its value if it has.
+ANY_TICK = const(0)
+STALL = const(-1)  # Stored up to one period, which means that it has grown by that much.
+
+_BLOCKS = const(16)  # Each has a checkpoint, taken after the first record that reaches into it.
+_PLACE_SLOTS = const(2)  # A checkpoint is the next decision's number, its first bit, and `values`.
+_LEAST_BLOCK_WORDS = const(256)
 
 
 def bits_for(highest: int) -> int:
@@ -33,63 +41,119 @@ def bits_for(highest: int) -> int:
 
 def fields_of(readings: "Rows", image: "Image") -> "tuple[tuple[int, ...], ...]":
     """The reflex comes last, and gives the width of the reflex that opens a record."""
+    ticks = image.period_ms // TICK_MS
     reflex_count = max([0] + [reflex[0] + 1 for reflex in image.reflexes])
-    return tuple(tuple(field) for field in readings) + (
-        (WINNER, 1, 1, bits_for(len(image.behaviours))),
-        (ACTION, 0, 1, bits_for(len(image.actions) - 1)),
-        (REFLEX, 1, 1, bits_for(reflex_count)),
+    return tuple(
+        (slot, bias, step, bits_for(ticks) if pace == STALL else bits, pace)
+        for slot, bias, step, bits, pace in readings
+        if ticks > 1 or slot < DARKEST_LEFT  # The peak of one reading is that reading.
+    ) + (
+        (WINNER, 1, 1, bits_for(len(image.behaviours)), ANY_TICK),
+        (ACTION, 1, 1, bits_for(len(image.actions)), ANY_TICK),  # Never 0, which padding is
+        (REFLEX, 1, 1, bits_for(reflex_count), ANY_TICK),
     )
 
 
-def record_bytes(fields: "Rows") -> int:
-    return (sum(field[3] for field in fields) + fields[-1][3] + 15) // 16 * 2
+def _block_words(fields: "Rows", image: "Image") -> int:
+    """All blocks but one hold KEPT_MS, even if every reading changes whenever it can."""
+    kept_ms = KEPT_MS + 2 * image.period_ms + 1000  # A block's first record, and echoes in flight
+    decisions = kept_ms // image.period_ms
+    total = decisions * fields[-1][3]
+    for _, _, _, bits, pace in fields:
+        if pace > 0:
+            total += decisions + bits * min(decisions, kept_ms // (pace * TICK_MS))
+        else:
+            total += bits * decisions
+    return max(_LEAST_BLOCK_WORDS, total // (16 * (_BLOCKS - 1)) + 1)
+
+
+def _checkpoint_slots(image: "Image") -> int:
+    return _PLACE_SLOTS + FIRST_SENSE + len(image.memory)
+
+
+def box_bytes(readings: "Rows", image: "Image") -> int:
+    words = _block_words(fields_of(readings, image), image)
+    return _BLOCKS * (2 * words + 4 * _checkpoint_slots(image))
 
 
 class BlackBox:
     def __init__(self, readings: "Rows", image: "Image") -> None:
         self.fields = fields_of(readings, image)
-        self.width = record_bytes(self.fields)
-        self._blocks = max(
-            KEPT_MS // image.period_ms // BLOCK_RECORDS + 2,
-            _SPARE_BYTES // (self.width * BLOCK_RECORDS),
-        )
-        self.capacity = self._blocks * BLOCK_RECORDS
-        self.ring = bytearray(self.capacity * self.width)
-        self._memory_slots = FIRST_SENSE + len(image.memory) - READING_COUNT
-        self._checkpoints = array("i", range(self._blocks * self._memory_slots))
+        self._period_ms = image.period_ms
+        self._block_words = _block_words(self.fields, image)
+        self._capacity = _BLOCKS * self._block_words
+        self._ring = bytearray(2 * self._capacity)
+        self._checkpoint_slots = _checkpoint_slots(image)
+        self._checkpoints = array("i", range(_BLOCKS * self._checkpoint_slots))
+        self._stored = [-1] * DARKEST_LEFT
         self.count = 0
+        self._words = 0  # Whole ones, since the run began
+        self._packed = self._filled = 0  # The word after them, and how many bits it has
 
     def restart(self, values: "Ints") -> None:
-        self.count = 0
+        self.count = self._words = self._packed = self._filled = 0
+        for slot in range(DARKEST_LEFT):
+            self._stored[slot] = -1
         self._checkpoint(values)
 
     def record(self, values: "Ints", prior_reflex: int) -> None:
-        ring = self.ring
-        at = self.count % self.capacity * self.width
-        packed = prior_reflex + 1
-        filled = self.fields[-1][3]
-        for slot, bias, step, bits in self.fields:
-            packed |= (values[slot] + bias) // step << filled
-            filled += bits
-            if filled > 16:
+        ring = self._ring
+        stored = self._stored
+        words = self._words
+        packed = self._packed | prior_reflex + 1 << self._filled
+        filled = self._filled + self.fields[-1][3]
+        for slot, bias, step, bits, pace in self.fields:
+            if filled >= 16:
+                at = words % self._capacity * 2
                 ring[at] = packed & 255
                 ring[at + 1] = packed >> 8 & 255
-                at += 2
+                words += 1
                 packed >>= 16
                 filled -= 16
-        ring[at] = packed & 255
-        ring[at + 1] = packed >> 8
+            value = values[slot]
+            if pace > 0:
+                filled += 1
+                if value == stored[slot]:
+                    continue
+                stored[slot] = value
+                packed |= 1 << filled - 1
+            elif pace and value > self._period_ms:
+                value = self._period_ms
+            packed |= (value + bias) // step << filled
+            filled += bits
+        self._end_record(words, packed, filled, values)
+
+    def _end_record(self, words: int, packed: int, filled: int, values: "Ints") -> None:
+        if filled >= 16:
+            at = words % self._capacity * 2
+            self._ring[at] = packed & 255
+            self._ring[at + 1] = packed >> 8 & 255
+            words += 1
+            packed >>= 16
+            filled -= 16
+        is_new_block = words // self._block_words != self._words // self._block_words
+        self._words = words
+        self._packed = packed
+        self._filled = filled
         self.count += 1
-        if self.count % BLOCK_RECORDS == 0:
+        if is_new_block:
             self._checkpoint(values)
 
-    def oldest(self) -> int:
-        """The first decision that is still held together with its checkpoint."""
-        block = self.count // BLOCK_RECORDS - self._blocks + 1
-        return block * BLOCK_RECORDS if block > 0 else 0
+    def end(self, run_is_over: bool) -> int:
+        """How many words the run has given. The last comes once nothing more can join it."""
+        return self._words + (1 if run_is_over and self._filled else 0)
+
+    def word(self, index: int) -> int:
+        """-1 if it has been overwritten."""
+        if index == self._words:
+            return self._packed
+        if index < 0 or index < self._words - self._capacity:
+            return -1
+        at = index % self._capacity * 2
+        return self._ring[at] | self._ring[at + 1] << 8
 
     def pieces(self, tables: bytes, fault: "str | None") -> "Iterator[bytes | memoryview]":
-        """The file: a line of JSON, the table image, the records from the oldest, a CRC-32."""
+        """The file: a line of JSON, the table image, the words from the oldest, a CRC-32."""
         check = 0
         for piece in self._contents(tables, fault):
             check = crc32(piece, check)
@@ -97,29 +161,30 @@ class BlackBox:
         yield check.to_bytes(4, "little")
 
     def _contents(self, tables: bytes, fault: "str | None") -> "Iterator[bytes | memoryview]":
-        first = self.oldest()
-        at = self._checkpoint_at(first)
+        size = self._block_words
+        oldest = max(0, self._words // size - _BLOCKS + 1)
+        at = oldest % _BLOCKS * self._checkpoint_slots
         heading = {
             "format": FORMAT,
             "fields": self.fields,
-            "first": first,
-            "start": list(self._checkpoints[at : at + self._memory_slots]),
+            "first": self._checkpoints[at],
+            "first_bit": self._checkpoints[at + 1],
+            "before": list(self._checkpoints[at + _PLACE_SLOTS : at + self._checkpoint_slots]),
             "fault": fault,
             "table_bytes": len(tables),
         }
         yield json.dumps(heading).encode() + b"\n"
         yield tables
-        for index in range(first, self.count, BLOCK_RECORDS):
-            at = index % self.capacity * self.width
-            yield memoryview(self.ring)[
-                at : at + min(BLOCK_RECORDS, self.count - index) * self.width
-            ]
-
-    def _checkpoint_at(self, decision: int) -> int:
-        return decision // BLOCK_RECORDS % self._blocks * self._memory_slots
+        for index in range(oldest * size, self._words, size):
+            at = index % self._capacity * 2
+            yield memoryview(self._ring)[at : at + 2 * min(size, self._words - index)]
+        yield self._packed.to_bytes(2, "little")
 
     def _checkpoint(self, values: "Ints") -> None:
         checkpoints = self._checkpoints
-        shift = self._checkpoint_at(self.count) - READING_COUNT
-        for slot in range(READING_COUNT, len(values)):
-            checkpoints[shift + slot] = values[slot]
+        at = self._words // self._block_words % _BLOCKS * self._checkpoint_slots
+        checkpoints[at] = self.count
+        checkpoints[at + 1] = self._words % self._block_words * 16 + self._filled
+        at += _PLACE_SLOTS
+        for slot in range(len(values)):
+            checkpoints[at + slot] = values[slot]

@@ -31,6 +31,8 @@ class Battery:
         self._full_mv: int = config["full_mv"]
         self._flat_mv: int = config["flat_mv"]
         self._step_mv: int = config["step_mv"]
+        self._report_ticks: int = config["report_ticks"]
+        self._wait_ticks = 0
         self._low_ticks = _LOW_TICKS
         self.mv = 0
 
@@ -39,7 +41,9 @@ class Battery:
         mv = (self._adc.read_u16() >> 4) * self._full_mv // 4095
         # Smoothed against ripple, but not across the power switch being thrown.
         self.mv = mv if abs(mv - self.mv) > mv >> 1 else (3 * self.mv + mv) >> 2
-        values[BATTERY] = self.mv - self.mv % self._step_mv
+        if self._wait_ticks == 0:
+            values[BATTERY] = self.mv - self.mv % self._step_mv
+        self._wait_ticks = (self._wait_ticks + 1) % self._report_ticks
         if mv >= self._flat_mv:
             self._low_ticks = 0
         elif self._low_ticks < _LOW_TICKS:

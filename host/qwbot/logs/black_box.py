@@ -1,6 +1,7 @@
 """Unpacks the firmware's records, whether they were polled or saved on the board."""
 
 import json
+from array import array
 from binascii import crc32
 from collections.abc import Sequence
 
@@ -8,35 +9,86 @@ import numpy as np
 
 from qwbot.logs.trace import Trace
 from qwbot.tables import Tables
-from qwbot_firmware.core.blackbox import FORMAT, record_bytes
-from qwbot_firmware.core.values import ACTION, READING_COUNT, REFLEX, WINNER, blank_values
-from qwbot_sim.errors import QwbotError
+from qwbot_firmware.core.blackbox import FORMAT, STALL
+from qwbot_firmware.core.values import (
+    ACTION,
+    READING_COUNT,
+    REFLEX,
+    STALL_LIMIT_MS,
+    TICK_MS,
+    WINNER,
+    blank_values,
+    hold_peaks,
+)
+from qwbot_sim.errors import QwbotError, require_format
 
-Fields = Sequence[Sequence[int]]
 _CHECKSUM_BYTES = 4
+_LONGEST_RECORD_BYTES = 64
+_COLUMNS = READING_COUNT + 4
 
 
-def unpack_records(
-    records: bytes,
-    fields: Fields,
-    tables: Tables,
-    source: str,
-    fault: str | None = None,
-    first: int = 0,
-    start: list[int] | None = None,
-) -> Trace:
-    """`first` is the first record's place in its run, and `start` the memory before it."""
-    packed = np.frombuffer(records, np.uint8).reshape(-1, record_bytes(fields))
-    bits = np.unpackbits(packed, axis=1, bitorder="little")
-    values = np.tile(np.array(blank_values(), np.int32), (len(packed), 1))
-    at = fields[-1][3]
-    prior_reflex = bits[:, :at] @ (1 << np.arange(at)) - 1
-    for slot, bias, step, width in fields:
-        values[:, slot] = bits[:, at : at + width] @ (step << np.arange(width)) - bias
-        at += width
-    time_s = (first + np.arange(len(packed))) * tables.image.period_ms / 1000
-    decided = (values[:, WINNER], values[:, ACTION], values[:, REFLEX], prior_reflex)
-    return Trace(tables, source, time_s, values[:, :READING_COUNT], *decided, start, fault)
+class Unpacker:
+    """Follows a run's words as they come."""
+
+    def __init__(
+        self,
+        fields: Sequence[Sequence[int]],
+        tables: Tables,
+        first: int = 0,
+        first_bit: int = 0,
+        before: list[int] | None = None,
+    ) -> None:
+        """A run that has lost its beginning goes on at decision `first`, from values `before`."""
+        self._fields, self._tables, self._first = fields, tables, first
+        self._start = before[READING_COUNT:] if before else None
+        self._place = (0, first_bit, before or blank_values())
+        self._rows = array("i")
+
+    def __len__(self) -> int:
+        return self._place[0]
+
+    def catch_up(self, words: bytes | bytearray) -> None:
+        """`words` are all that have come so far. Ctrl-C in here loses and doubles nothing."""
+        while self._take_record(words):
+            pass
+
+    def _take_record(self, words: bytes | bytearray) -> bool:
+        """False if it has not all come yet, or is only the padding of the last word."""
+        count, first_bit, before = self._place
+        at = first_bit
+        window = words[at // 8 : at // 8 + _LONGEST_RECORD_BYTES]
+        packed = int.from_bytes(window, "little") >> at % 8
+
+        def take(bits: int) -> int:
+            nonlocal at
+            at += bits
+            return packed >> at - bits - first_bit & (1 << bits) - 1
+
+        values, period_ms = before.copy(), self._tables.image.period_ms
+        prior_reflex = take(self._fields[-1][3]) - 1
+        for slot, bias, step, bits, pace in self._fields:
+            if pace <= 0 or take(1):
+                value = take(bits) * step - bias
+                grown = pace == STALL and value == period_ms
+                values[slot] = min(values[slot] + value, STALL_LIMIT_MS) if grown else value
+        if at > 8 * len(words) or values[ACTION] < 0:
+            return False
+        if period_ms == TICK_MS:
+            hold_peaks(values, 0)
+        row = [*values[:READING_COUNT], values[WINNER], values[ACTION], values[REFLEX]]
+        self._rows[count * _COLUMNS :] = array("i", [*row, prior_reflex])
+        self._place = (count + 1, at, values)
+        return True
+
+    def trace(self, source: str, fault: str | None = None, skip: int = 0) -> Trace:
+        """The decisions so far, without the first `skip`."""
+        rows = np.array(self._rows[skip * _COLUMNS : len(self) * _COLUMNS], np.int32).reshape(
+            -1, _COLUMNS
+        )
+        time_s = (self._first + skip + np.arange(len(rows))) * self._tables.image.period_ms / 1000
+        winner, action, reflex, prior_reflex = rows[:, READING_COUNT:].T
+        columns = (time_s, rows[:, :READING_COUNT], winner, action, reflex, prior_reflex)
+        return Trace(self._tables, source, *columns, self._start, fault)
 
 
 def read_black_box(data: bytes) -> Trace:
@@ -45,9 +97,10 @@ def read_black_box(data: bytes) -> Trace:
         raise QwbotError("the robot's black box is damaged. Make another run.")
     line, _, rest = content.partition(b"\n")
     heading = json.loads(line)
-    if heading["format"] != FORMAT:
-        raise QwbotError(f"the black box has format {heading['format']}. Update qwbot to read it.")
+    require_format(heading["format"], FORMAT, "the robot's black box")
     split = heading["table_bytes"]
     tables = Tables(rest[:split], "the black box")
-    run = (heading["fault"], heading["first"], heading["start"])
-    return unpack_records(rest[split:], heading["fields"], tables, "untethered", *run)
+    place = (heading["first"], heading["first_bit"], heading["before"])
+    unpacker = Unpacker(heading["fields"], tables, *place)
+    unpacker.catch_up(rest[split:])
+    return unpacker.trace("untethered", heading["fault"])
