@@ -27,6 +27,7 @@ class Board(Section):
     usb_ids: Annotated[list[UsbId], Field(min_length=1)]
     storage_kib: Annotated[int, Field(ge=256)]
     max_table_kib: Annotated[int, Field(gt=0)] = 48
+    heap_kib: Annotated[int, Field(ge=128)] = 197  # A Pico W's, the smallest of any Pico
     button_pin: Pin
     led_pin: Pin | Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9_]*$")] = "LED"
 

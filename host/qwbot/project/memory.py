@@ -1,0 +1,27 @@
+"""How much of the board's heap a table image needs, with its black box."""
+
+from qwbot.board_config import board_config
+from qwbot_firmware.core.blackbox import box_bytes
+from qwbot_firmware.core.image import Image
+from qwbot_sim.errors import InputError
+from qwbot_sim.profile import Profile
+
+# These come from an emulated RP2040 with MicroPython 1.25.
+_FIRMWARE_BYTES = 66 * 1024
+_WORKING_BYTES = 32 * 1024  # For the next upload, and for gaps that are too small to use
+_LAYOUT_ROW_BYTES = 100  # A step, an edge or the like, as text, then a list, then a tuple
+
+
+def check_memory(data: bytes, profile: Profile) -> None:
+    image = Image(data)
+    parts = (image.steps, image.actions, image.behaviours, image.reflexes, *image.cuts)
+    # Loading copies W twice, at two bytes a row.
+    tables = len(data) + 4 * image.row_count + _LAYOUT_ROW_BYTES * sum(map(len, parts))
+    box = box_bytes(board_config(profile)["recorded"], image)
+    room = profile.board.heap_kib * 1024 - _FIRMWARE_BYTES - _WORKING_BYTES
+    if tables + box > room:
+        raise InputError(
+            f"the board's RAM has room for {room:,} bytes, but the tables need {tables:,} and the "
+            f"black box {box:,}. Drop a sense or some edges, or lengthen `period`, which "
+            "shrinks the black box."
+        )
