@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from qwbot.evaluation.outcomes import _is_stuck
+from qwbot.evaluation.outcomes import is_stuck
 from qwbot.evaluation.scorecard import arenas_name
 from qwbot.runs import Run
 from qwbot_sim.engine.policy import IN_SITUATION, Block
@@ -29,7 +29,7 @@ class Census:
     def add(self, block: Block, recording: Recording, lanes: int) -> None:
         leader, alive = block.leader[:, :lanes], block.alive[:-1, :lanes] > 0
         row_count, behaviours = len(self.seen), len(self.led_by)
-        stuck = _is_stuck(block, recording)[:lanes]
+        stuck = is_stuck(block, recording)[:lanes]
         self.stuck += np.bincount(leader[alive & stuck], minlength=behaviours)
         for index in range(behaviours):
             rows, awake = block.rows[:-1, index, :lanes], block.awake[:-1, index, :lanes]

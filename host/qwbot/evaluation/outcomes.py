@@ -51,7 +51,7 @@ class Outcome:
         return 100 * float(self.stuck_windows.sum() / self.windows.sum())
 
 
-def _is_stuck(block: Block, recording: Recording) -> NDArray[np.bool_]:
+def is_stuck(block: Block, recording: Recording) -> NDArray[np.bool_]:
     """Staying put is not being stuck while the score pays for it, as it does for resting."""
     places = recording.poses[:, :2]
     roamed_m = np.sqrt(np.square(places - places[0]).sum(axis=1).max(axis=0))
@@ -64,7 +64,7 @@ def _window_totals(world: WheeledWorld, block: Block, recording: Recording) -> l
     in_situation = block.awake[:-1] == IN_SITUATION
     amounts = recording.terms[:, terms] * (recording.values[:, gates] != 0)
     per_step = (block.rewards, amounts, recording.terms, won, in_situation, won & in_situation)
-    stuck = _is_stuck(block, recording)
+    stuck = is_stuck(block, recording)
     # A few steps left over at the end of an episode are too short a time to be stuck in.
     counts = np.full(stuck.shape, len(won) * world.step_s > 9)
     return [*(each.sum(axis=0, dtype=np.float32) for each in per_step), counts, stuck & counts]

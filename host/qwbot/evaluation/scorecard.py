@@ -1,5 +1,6 @@
 """Everything that `eval` reports about a run."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -133,13 +134,17 @@ def _behaviour_cards(
 
 
 def _parts(world: WheeledWorld, outcome: Outcome) -> dict[str, Part]:
-    return {
+    parts = {
         payment.name: Part(amount, UNITS_AND_NEEDS[payment.term][0], amount * payment.weight)
         for payment, amount in zip(
             world.rewards.payments, outcome.amounts.mean(axis=1).tolist(), strict=True
         )
         if payment.earner == world.shape.behaviour_count
     }
+    if world.extra_rewards:
+        rest = float(outcome.scores.mean()) - sum(part.points for part in parts.values())
+        parts["custom"] = Part(rest, "points", rest)
+    return parts
 
 
 def score_run(
@@ -200,5 +205,10 @@ def evaluate(
     if not 2 <= arenas <= MAX_ARENAS:
         raise InputError(f"arenas: {arenas} is out of range. Use 2 to {MAX_ARENAS}.")
     run = run if isinstance(run, Run) else open_run(run)
+    if not rewards and run.record.get("custom_rewards"):
+        logging.getLogger("qwbot").warning(
+            "This run was trained with custom rewards, which are left out here. "
+            "Pass them to qwbot.evaluate to count them."
+        )
     world = run.world(widening=STRESS if stress else 1.0)
     return score_run(run, with_custom_rewards(world, run.project, rewards), seed, arenas)

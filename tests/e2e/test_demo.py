@@ -1,0 +1,82 @@
+"""The whole path at full effort, from a wheel, outside the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import qwbot
+from qwbot.demo import run_demo
+from qwbot.evaluation.outcomes import drive
+from qwbot.tasks import start_project
+from qwbot_sim.wheeled import image_policy
+from tests.pins import score_through_pins
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder]
+    subprocess.run(build, cwd=Path(__file__).parents[2], check=True, capture_output=True)
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+    # Keeps the dependencies within reach, but not the checkout.
+    program = (
+        "import sys; sys.path = [p for p in sys.path if not p.endswith(('host', 'sim', 'firmware', 'hardware'))]\n"
+        "from qwbot.cli import main; main()"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, "demo", "--json"],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(folder / "site")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return folder, json.loads(done.stdout)
+
+
+def test_it_drives_through_the_pins_and_draws_the_path(demo):
+    folder, result = demo
+    assert result["interpreter"].startswith("micropython")
+    assert (result["mismatches"], result["fault"]) == (0, None)
+    assert result["seconds"] >= 120
+    assert result["distance_m"] >= 10
+    assert (folder / result["picture"]).read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_robot_drives_well_and_its_behaviours_keep_their_meaning(demo):
+    card = qwbot.evaluate(demo[0] / "qwbot-demo", seed=1)
+    assert card.failure is None
+    assert card.score > 0.95 * card.baselines["hand"]
+    assert card.stuck_pct < 2
+    for behaviour in card.behaviours.values():
+        assert behaviour.wins_pct > 0
+        assert behaviour.solo_pct >= 85
+        assert behaviour.lead_pct >= 70
+        assert behaviour.muting.breaks
+
+
+def test_it_scores_through_the_pins_as_in_the_simulator(demo):
+    run, episodes = qwbot.open_run(demo[0] / "qwbot-demo"), 8
+    world = run.world()
+    simulated = drive(world, image_policy(run.tables.image, world.shape), "report/0", episodes)
+    scores, mismatches = zip(
+        *(score_through_pins(run, "report/0", n) for n in range(episodes)), strict=True
+    )
+    assert sum(mismatches) == 0
+    assert np.mean(scores) == pytest.approx(simulated.scores.mean(), rel=0.15)
+
+
+def test_with_no_micropython_it_shows_a_simulated_run(tmp_path, monkeypatch, capsys):
+    path = start_project(tmp_path, "line").path
+    path.write_text(path.read_text() + "[training]\neffort = 0.02\n")
+    monkeypatch.setattr(sys, "platform", "win32")
+    done = run_demo(tmp_path, lambda *_: None)
+    assert (done.interpreter, done.trace.source, done.mismatches) == (None, "simulated", 0)
+    assert "simulated run" in capsys.readouterr().err
+    assert (done.run.folder / "path.png").exists()

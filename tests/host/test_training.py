@@ -1,0 +1,148 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import qwbot
+from qwbot.learning.families import find_families
+from qwbot.learning.learned import greedy_odds, quantise_losses
+from qwbot.learning.rules import lambda_return, learn_q, w_target
+from qwbot.tasks import task_project
+from qwbot_sim.fleets import TableShape, new_block
+
+
+def project(folder, task="line", effort=0.03, score=None):
+    text = task_project(task).text
+    if score:
+        text = text[: text.index("[score]")] + f"[score]\n{score}\n"
+    folder.mkdir(exist_ok=True)
+    (folder / "qwbot.toml").write_text(text + f"[training]\neffort = {effort}\n")
+    return folder
+
+
+def command(*words):
+    done = subprocess.run(
+        [sys.executable, "-m", "qwbot", *map(str, words), "--json"], capture_output=True, text=True
+    )
+    assert "Traceback" not in done.stderr
+    return done.returncode, json.loads(done.stdout), done.stderr
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return qwbot.train(project(tmp_path_factory.mktemp("line")), threads=1)
+
+
+def test_the_update_rules_on_numbers_worked_by_hand():
+    assert lambda_return(1, value=2, later=4, discount=0.5, trace=0.25) == 1 + 0.5 * (
+        0.75 * 2 + 0.25 * 4
+    )
+    assert w_target(wanted=5, reward=1, best_next=2, discount=0.5) == 3
+
+
+def test_a_reward_flows_back_through_a_spell():
+    block = new_block(2, 1)
+    block.rows[:, 0, 0], block.spell[:, 0], block.alive[:, 0] = [0, 1, 2], [2, 1], 1
+    block.rewards[1, 0, 0] = 8
+    q, visits = np.zeros((2, 3, 2), np.float32)
+    learn_q(block, q, visits, 0.5, 1.0)
+    assert q[:, 0].tolist() == [4, 8, 0]
+
+
+def test_quantising_keeps_the_best_action_however_small_its_lead():
+    q = np.array([[0, 1e-4, 0], [500, -500, 0]], np.float32)
+    assert quantise_losses(q).tolist() == [[1, 0, 1], [0, 255, 128]]
+
+
+def test_exploring_odds_add_up():
+    assert greedy_odds(np.array([1]), 4, explore=0.4)[:, 0] == pytest.approx([0.1, 0.8, 0.9, 1])
+
+
+def test_families_are_rows_that_agree_on_a_sense():
+    families = find_families(TableShape((0, 4, 6), 2, (True, False), ((2, 2), (2,))))
+    assert families[:, :2].tolist() == [[1, 3], [1, 4], [2, 3], [2, 4], [9, 0], [10, 0]]
+
+
+def test_a_run_repeats_byte_for_byte_from_its_own_folder_on_any_threads(run, tmp_path):
+    copy = shutil.copytree(run.folder, tmp_path / "copy")
+    status, result, _ = command("train", copy, "--threads", 3)
+    assert (status, result["sha256"]) == (0, run.tables.sha256)
+
+
+def test_another_seed_gives_other_tables_and_becomes_the_latest(run):
+    other = qwbot.train(run.folder.parents[1], seed=1)
+    assert other.tables.sha256 != run.tables.sha256
+    assert qwbot.open_run(run.folder.parents[1]).folder.resolve() == other.folder.resolve()
+
+
+def test_a_run_is_never_overwritten(run):
+    status, result, _ = command("train", run.folder.parents[1], "--out", run.folder)
+    assert status == 2
+    assert "already exists" in result["error"]
+
+
+def test_eval_reports_the_score_its_parts_and_the_baselines(run):
+    status, card, _ = command("eval", run.folder, "--arenas", 70, "--stress")
+    assert (status, len(card["scores"]), card["stress"]) == (0, 70, True)
+    assert card["score"] == pytest.approx(
+        sum(part["points"] for part in card["parts"].values()), abs=0.01
+    )
+    assert card["worst_tenth"] < card["score"]
+    assert card["baselines"]["random"] < card["baselines"]["still"] < card["baselines"]["hand"]
+    assert card["behaviours"]["follow"]["muting"]["breaks"]
+
+
+@pytest.mark.parametrize("score", ["contact = -1", "jerk = -1\ntime = 1"])
+def test_a_score_that_standing_still_satisfies_fails_training(tmp_path, score):
+    status, _, message = command("train", project(tmp_path, score=score))
+    assert status == 1
+    assert "does not clearly beat standing still" in message
+
+
+def test_ctrl_c_keeps_the_best_tables_so_far(tmp_path):
+    def press_ctrl_c(stage, done):
+        if stage == "All together" and done > 0.5:
+            signal.raise_signal(signal.SIGINT)
+
+    run = qwbot.train(project(tmp_path, effort=0.1), show=press_ctrl_c)
+    assert run.record["interrupted"]
+    assert qwbot.evaluate(tmp_path, arenas=64).failure is None
+
+
+def test_a_custom_reward_is_learned(tmp_path):
+    def slow(steps):
+        return (steps.term("forward") < 0.001) * steps.term("time") * (steps.sense("front") > 0)
+
+    folder = project(tmp_path, "patrol", score="contact = -1")
+    run = qwbot.train(folder, rewards={"score": slow, "explore": slow})
+    card = qwbot.evaluate(run, arenas=64, rewards={"score": slow})
+    assert card.score > 100
+    assert card.parts["custom"].points == pytest.approx(card.score, abs=2)
+    assert qwbot.evaluate(run, arenas=64).score <= 0
+
+
+@pytest.mark.parametrize(
+    ("rewards", "message"),
+    [
+        ({"folow": lambda steps: steps.x_m}, 'Did you mean "follow"'),
+        ({"score": lambda steps: steps.x_m * np.nan}, "finite numbers"),
+        ({"score": lambda steps: steps.term("bump")}, 'Did you mean "bumps"'),
+    ],
+)
+def test_a_bad_custom_reward_is_explained(tmp_path, rewards, message):
+    with pytest.raises(qwbot.InputError, match=message):
+        qwbot.train(project(tmp_path), rewards=rewards)
+
+
+@pytest.mark.parametrize(
+    "name", ["run.json", "tables.qwt", "learning.npz", "robot.toml", "qwbot.toml"]
+)
+def test_a_damaged_run_is_named(run, tmp_path, name):
+    copy = shutil.copytree(run.folder, tmp_path / "copy")
+    (copy / name).write_bytes((copy / name).read_bytes()[:90])
+    with pytest.raises(qwbot.InputError, match=name):
+        qwbot.evaluate(copy, arenas=2)
