@@ -60,10 +60,10 @@ class Horizons:
             fading_in(3),
             fading_in(1.5),
             round(4 / step_s),
-            fading_in(20),
-            fading_in(4),
+            fading_in(60),
+            fading_in(3),
             1 - fading_in(2),
-            1 - fading_in(20),
+            1 - fading_in(8),
         )
 
 

@@ -22,12 +22,12 @@ from qwbot_sim.fleets import random_policy
 W_SHARE, JOINT_SHARE = 0.005, 0.885
 CHECKS = 10
 WARM_UP_ROUNDS = 30  # For the critic alone
-RATE = 0.035
-ENTROPY = 0.02
+RATE = 0.05
+ENTROPY = 0.01
 HEAD_START = 3.0  # Logits, for a teacher's action and for having a `when`
 CLAIM_RANGE = 8.0
 SHARPEST = 3.0
-FIRST_PULL = 0.01
+FIRST_PULL = 0.004
 LEAD_GAIN = 0.01
 # Aims sit above the promises of 85% and 70%, which leaves room for sampling noise.
 SOLO_AIM, SOLO_FLOOR = 0.92, 0.88

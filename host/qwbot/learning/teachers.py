@@ -15,7 +15,7 @@ from qwbot_sim.fleets import World, random_policy
 _Q_SHARE, _ACTOR_SHARE = 0.03, 0.08
 _EXPLORE = (0.3, 0.03)
 _ENTROPY = 0.05
-_RATE = 0.15
+_RATE = 0.25
 
 
 def in_spells(world: World, odds: Table) -> Policy:

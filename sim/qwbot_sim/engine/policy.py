@@ -141,7 +141,8 @@ def choose(policy: Policy, drivers: Drivers, block: Block, step: int, lanes: int
     if policy.spell_steps or policy.drawn:
         mark_fresh_draws(policy, drivers, block, step)
     for lane in range(lanes):
-        spell = block.spell[step, lane] = drivers.spell_left[lane]
+        # A spell begun under an earlier policy cannot outlast what this one allows.
+        spell = block.spell[step, lane] = min(drivers.spell_left[lane], policy.spell_steps)
         drivers.spell_left[lane] = max(0, spell - 1)
         leader, action = drivers.last_draw[LEADER, lane], drivers.last_draw[ACTION, lane]
         if not (spell or policy.drawn):
