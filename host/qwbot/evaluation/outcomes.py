@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qwbot_sim.engine.policy import IN_SITUATION, Block, Policy
+from qwbot.learning.solo import leading
+from qwbot_sim.engine.policy import Block, Policy
 from qwbot_sim.engine.rollout import Recording
 from qwbot_sim.wheeled import Steer, WheeledWorld
 
@@ -60,8 +61,7 @@ def is_stuck(block: Block, recording: Recording) -> NDArray[np.bool_]:
 
 def _window_totals(world: WheeledWorld, block: Block, recording: Recording) -> list[Any]:
     _, terms, gates = world.program.rewards.T
-    won = block.leader[:, None] == np.arange(world.shape.behaviour_count)[:, None]
-    in_situation = block.awake[:-1] == IN_SITUATION
+    in_situation, won = leading(block)
     amounts = recording.terms[:, terms] * (recording.values[:, gates] != 0)
     per_step = (block.rewards, amounts, recording.terms, won, in_situation, won & in_situation)
     stuck = is_stuck(block, recording)

@@ -11,7 +11,7 @@ from qwbot_sim.engine.policy import Block, Policy
 from qwbot_sim.fleets import Fleet, World, new_block
 
 FLEETS = 4
-BLOCK_STEPS = 96
+BLOCK_STEPS = 192
 ROUND_STEPS = FLEETS * BLOCK_STEPS * LANES
 
 Result = TypeVar("Result")

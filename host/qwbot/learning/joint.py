@@ -13,15 +13,15 @@ from qwbot.learning.ascent import Actor, Climber, Ledger, teach_critic
 from qwbot.learning.gradients import Sums, feature_count, sum_for_score
 from qwbot.learning.learned import Learned, Table
 from qwbot.learning.session import Session
-from qwbot.learning.solo import solo_shares
+from qwbot.learning.solo import lead_shares, solo_shares
 from qwbot.learning.teachers import train_teachers, w_learning
 from qwbot_sim.engine.hints import HINT_COUNT
 from qwbot_sim.engine.policy import Block
 from qwbot_sim.fleets import random_policy
 
 W_SHARE, JOINT_SHARE = 0.005, 0.885
-CHECKS = 10
-WARM_UP_ROUNDS = 30  # For the critic alone
+CHECKS = 8
+WARM_UP_ROUNDS = 20  # For the critic alone
 RATE = 0.05
 ENTROPY = 0.01
 HEAD_START = 3.0  # Logits, for a teacher's action and for having a `when`
@@ -30,8 +30,8 @@ SHARPEST = 3.0
 FIRST_PULL = 0.004
 LEAD_GAIN = 0.01
 # Aims sit above the promises of 85% and 70%, which leaves room for sampling noise.
-SOLO_AIM, SOLO_FLOOR = 0.92, 0.88
-LEAD_AIM, LEAD_FLOOR = 0.76, 0.72
+SOLO_AIM, SOLO_FLOOR = 0.94, 0.88
+LEAD_AIM, LEAD_FLOOR = 0.8, 0.73
 
 
 class _Refinement:
@@ -52,8 +52,7 @@ class _Refinement:
         )
         self.pulls = shape.spread(np.full(shape.behaviour_count, FIRST_PULL))
         self.lead_bonus = np.zeros(shape.behaviour_count, np.float32)
-        self.leading = np.zeros((2, shape.behaviour_count))  # Steps in situation, and led in it
-        self.solo = np.ones(shape.behaviour_count)  # As last measured
+        self.solo = np.ones(shape.behaviour_count)  # As lately measured
         self.spread = 0.0  # Of the advantages
 
     def _digest(self, fleet: int, block: Block) -> None:
@@ -91,7 +90,6 @@ class _Refinement:
         self.claims = np.exp(self.claimer.logits[0] * sharpness)
 
         at_home, led = sums.by_behaviour.T[:2]
-        self.leading += at_home, led
         shortfall = (LEAD_AIM * at_home - led) / (at_home + 50) * self.shape.has_when
         np.clip(
             self.lead_bonus + LEAD_GAIN * self.spread * shortfall,
@@ -104,12 +102,12 @@ class _Refinement:
     def check(self) -> None:
         session, shape = self.session, self.shape
         learned = Learned(self.actor.logits.T.copy(), self.claimer.logits[0].copy())
-        solo = solo_shares(session, learned.policy(shape), session.teachers, session.present)
-        self.pulls *= shape.spread(np.select([solo < SOLO_AIM, solo >= SOLO_AIM], [3.0, 0.5], 1))
-        solo = self.solo = np.where(np.isnan(solo), self.solo, solo)
-        lead = np.where(shape.has_when, (self.leading[1] + 1) / (self.leading[0] + 1), 1)
-        self.leading[:] = 0
-        session.offer(learned, float(np.sum(solo < SOLO_FLOOR) + np.sum(lead < LEAD_FLOOR)))
+        policy = learned.policy(shape)
+        solo = solo_shares(session, policy, session.teachers, session.present)
+        self.solo += np.nan_to_num(np.minimum(solo, 1) - self.solo) / 2  # One measure is noisy.
+        self.pulls *= shape.spread(np.where(self.solo < SOLO_AIM, 3.0, 0.7))
+        outvoted = (lead_shares(session, policy, session.present) < LEAD_FLOOR) & shape.has_when
+        session.offer(learned, float(np.sum(self.solo < SOLO_FLOOR) + np.sum(outvoted)))
 
 
 def joint(session: Session) -> None:

@@ -1,4 +1,4 @@
-"""The solo test: what a behaviour earns driving alone, from starts inside its own situation."""
+"""Two measures of meaning: what a behaviour earns alone, and how often it leads at home."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from qwbot.learning.crew import FLEETS, Crew
 from qwbot.learning.learned import Table, greedy_odds
-from qwbot_sim.engine.policy import Block, Policy
+from qwbot_sim.engine.policy import IN_SITUATION, Block, Policy
 from qwbot_sim.fleets import Fleet, new_block
 
 Floats = NDArray[np.float64]
@@ -76,3 +76,25 @@ def solo_shares(crew: Crew, policy: Policy, teachers: NDArray[np.intp], moments:
     )
     own, random, best = solo_rewards(crew, policy, odds, moments).T
     return (own - random) / np.where(best - random > 1e-9, best - random, np.nan)
+
+
+def leading(block: Block) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """[step, behaviour, lane]: whether it was in its own situation, and whether it won."""
+    behaviours = np.arange(block.rows.shape[1])[:, None]
+    return block.awake[:-1] == IN_SITUATION, block.leader[:, None] == behaviours
+
+
+def lead_shares(crew: Crew, policy: Policy, moments: Moments) -> Floats:
+    """The share of its own situation in which each behaviour leads; 1 if that never arose."""
+
+    def counts(index: int) -> Floats:
+        block = new_block(4 * crew.world.horizons.spell_steps, crew.world.shape.behaviour_count)
+        found = np.zeros((2, block.rows.shape[1]))
+        for fleet in moments(index):
+            fleet.fork().roll(policy, block)
+            at_home, won = leading(block)
+            found += np.sum([at_home & won, at_home], axis=(1, 3))
+        return found
+
+    led, at_home = np.sum(crew.each(counts), axis=0) + 1
+    return led / at_home

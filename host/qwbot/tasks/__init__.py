@@ -32,7 +32,9 @@ def task_project(task: str, robot: str | None = None, folder: Path = Path()) -> 
         loader=PackageLoader(__name__, ""), trim_blocks=True, keep_trailing_newline=True
     )
     text = templates.get_template(f"{task}.toml.j2").render(
-        robot=json.dumps(robot, ensure_ascii=False), analog=analog, floor=list(profile.floor)
+        robot=json.dumps(robot, ensure_ascii=False),
+        analog=analog,
+        middle="floor_centre" if "centre" in profile.floor and not analog else "floor",
     )
     return parse_project(text, folder / PROJECT_FILE)
 
