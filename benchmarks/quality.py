@@ -1,0 +1,65 @@
+"""How well default training drives: the figures in docs/training.md.
+
+python -m benchmarks.quality [TASK[:ROBOT] ...]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+from statistics import mean
+
+import qwbot
+from qwbot.evaluation.scorecard import Scorecard, arenas_name
+from qwbot.runs import Run
+from qwbot.tasks import start_project
+from tests.pins import score_through_pins
+
+SEEDS = 5
+PIN_EPISODES = 30
+TASKS = ("patrol", "forage", "line")
+
+
+def against_hand(cards: list[Scorecard]) -> str:
+    score, still = mean(card.score for card in cards), cards[0].baselines["still"] or 0
+    hand = cards[0].baselines["hand"] or 0
+    margins = [card.margins["hand"] for card in cards]
+    worse = sum(margin["mean"] < -margin["ci95"] for margin in margins)
+    better = sum(margin["mean"] > margin["ci95"] for margin in margins)
+    spread = f"{min(card.score for card in cards):.1f} to {max(card.score for card in cards):.1f}"
+    ratio = (score - still) / (hand - still)
+    return f"{score:.1f} ({spread}) | {hand:.1f} | {ratio:.3f} | {better}, {worse}"
+
+
+def meaning(cards: list[Scorecard]) -> str:
+    behaviours = [each for card in cards for each in card.behaviours.values()]
+    solo = min(each.solo_pct or 0 for each in behaviours)
+    lead = min(each.lead_pct or 0 for each in behaviours)
+    broken = sum(bool(each.muting and each.muting.breaks) for each in behaviours)
+    stuck, reversals = max(c.stuck_pct for c in cards), max(c.reversals for c in cards)
+    return f"{solo:.0f}% | {lead:.0f}% | {broken} of {len(behaviours)} | {stuck:.1f}% | {reversals:.1f}"
+
+
+def through_pins(run: Run, card: Scorecard) -> str:
+    scores = [score_through_pins(run, arenas_name(0), index)[0] for index in range(PIN_EPISODES)]
+    still = card.baselines["still"] or 0
+    return f"{(mean(scores) - still) / (mean(card.scores[:PIN_EPISODES]) - still):.1%}"
+
+
+def measure(case: str, folder: Path) -> None:
+    project = start_project(folder, *case.split(":"))
+    runs = [qwbot.train(project, seed=seed) for seed in range(SEEDS)]
+    plain = [qwbot.evaluate(run) for run in runs]
+    stress = [qwbot.evaluate(run, stress=True) for run in runs]
+    seconds = mean(run.record["seconds"] for run in runs)
+    print(f"| `{case}` | {against_hand(plain)} |")
+    print(f"| `{case}`, stress | {against_hand(stress)} |")
+    cost = f"{project.blueprint.table_bytes / 1024:.1f} KB | {seconds:.0f} s"
+    print(
+        f"| `{case}` | {meaning(plain)} | {through_pins(runs[0], plain[0])} | {cost} |", flush=True
+    )
+
+
+if __name__ == "__main__":
+    for case in sys.argv[1:] or TASKS:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(case, Path(folder))
