@@ -26,7 +26,8 @@ def demo(tmp_path_factory):
     zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
     # Keeps the dependencies within reach, but not the checkout.
     program = (
-        "import sys; sys.path = [p for p in sys.path if not p.endswith(('host', 'sim', 'firmware', 'hardware'))]\n"
+        "import sys; checkout = ('host', 'sim', 'firmware', 'hardware')\n"
+        "sys.path = [path for path in sys.path if not path.endswith(checkout)]\n"
         "from qwbot.cli import main; main()"
     )
     done = subprocess.run(

@@ -117,10 +117,11 @@ def test_a_custom_reward_is_learned(tmp_path):
     def slow(steps):
         return (steps.term("forward") < 0.001) * steps.term("time") * (steps.sense("front") > 0)
 
+    plain = qwbot.train(project(tmp_path, "patrol"))
     folder = project(tmp_path, "patrol", score="contact = -1")
     run = qwbot.train(folder, rewards={"score": slow, "explore": slow})
     card = qwbot.evaluate(run, arenas=64, rewards={"score": slow})
-    assert card.score > 100
+    assert card.score > 1.5 * qwbot.evaluate(plain, arenas=64, rewards={"score": slow}).score
     assert card.parts["custom"].points == pytest.approx(card.score, abs=2)
     assert qwbot.evaluate(run, arenas=64).score <= 0
 

@@ -35,10 +35,11 @@ def demo(
         "score": card["score"],
         "run": str(done.run.folder),
     }
+    where = done.interpreter or "the simulator"
     problem = card["failure"] or trace.fault
     lines = [
         headline(card),
-        f"Drove {done.distance_m:.1f} m in {done.seconds:.0f} s on {done.interpreter or 'the simulator'}: "
+        f"Drove {done.distance_m:.1f} m in {done.seconds:.0f} s on {where}: "
         f"{len(trace)} decisions, {done.mismatches} mismatches",
         *([f"Failed: {problem}"] if problem else []),
         f"\nThe path, by winning behaviour: {files['picture']}",
