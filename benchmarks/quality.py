@@ -36,7 +36,8 @@ def meaning(cards: list[Scorecard]) -> str:
     lead = min(each.lead_pct or 0 for each in behaviours)
     broken = sum(bool(each.muting and each.muting.breaks) for each in behaviours)
     stuck, reversals = max(c.stuck_pct for c in cards), max(c.reversals for c in cards)
-    return f"{solo:.0f}% | {lead:.0f}% | {broken} of {len(behaviours)} | {stuck:.1f}% | {reversals:.1f}"
+    kept = f"{solo:.0f}% | {lead:.0f}% | {broken} of {len(behaviours)}"
+    return f"{kept} | {stuck:.1f}% | {reversals:.1f}"
 
 
 def through_pins(run: Run, card: Scorecard) -> str:

@@ -74,17 +74,21 @@ class _Builder:
             self.add_box(complex(*box.at), *box.size, box.angle)
 
     def is_free(self, point: complex, clear_m: float) -> bool:
-        return all(abs(point - centre) > radius + clear_m for centre, radius in self.taken) and all(
-            _distance(point, segment) > clear_m for segment in self.fixed
-        )
+        for centre, radius in self.taken:  # Much faster than all(), and most of an arena's cost
+            if abs(point - centre) <= radius + clear_m:
+                return False
+        return all(_distance(point, segment) > clear_m for segment in self.fixed)
 
     def free_spot(self, radius_m: float, gap_m: float, thing: str) -> complex:
         """A place for a disc, with `gap_m` round it if that can be had, or else with less."""
+        margin, (width, depth) = self.border_m + radius_m + 0.02, self.sides
         for attempt in range(_TRIES):
             clear_m = radius_m + gap_m * min(1, 2 - 2 * attempt / _TRIES)
-            margin = self.border_m + radius_m + 0.02
-            x, y = (self.rng.uniform(margin, side - margin) for side in self.sides)
-            if min(self.sides) > 2 * margin and self.is_free(complex(x, y), clear_m):
+            x, y = (
+                self.rng.uniform(margin, width - margin),
+                self.rng.uniform(margin, depth - margin),
+            )
+            if min(width, depth) > 2 * margin and self.is_free(complex(x, y), clear_m):
                 return complex(x, y)
         raise InputError(f"room: no space is left for {thing}. Enlarge the room or put less in it.")
 

@@ -217,6 +217,6 @@ class EndlessFleet:
     def fork(self) -> "EndlessFleet":
         twin = copy(self)
         twin.convoy = Convoy(self.world, self.convoy.batch, Random(0))
-        twin.convoy.rng, twin.convoy.drivers = deepcopy((self.convoy.rng, self.convoy.drivers))
+        twin.convoy.rng, twin.convoy.drivers = copy(self.convoy.rng), deepcopy(self.convoy.drivers)
         twin.convoy.steps_left = self.convoy.steps_left
         return twin

@@ -58,6 +58,7 @@ _TALLIES = [
     *_lanes("terms", TERM_COUNT),
     *_lanes("lamp_m dwell_s clear_s line_at_m line_gap_m line_x line_y earlier_line_m"),
     *_lanes("earlier_wish", 2, kind="i4"),
+    *_lanes("square", 3, kind="u4"),  # Working space: row, column and flag
     *_lanes("halted outside squares_seen patches_seen stretches_seen end_reached", kind="i4"),
 ]
 _ARENAS = [

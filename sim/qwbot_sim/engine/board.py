@@ -48,9 +48,11 @@ def set_motors(batch: Batch, reflexes: Any) -> None:
             value = batch.values[slot, lane]
             apply_reflex(index, (low <= value) & (value <= high), response, batch.values[:, lane])
     for side in range(2):
-        dead_band, gain = batch.trims[side, 0], batch.trims[side, 1]
+        # Both are in range already. Saying so lets the compiler divide in 32 bits, as vectors.
+        dead_band, gain = min(max(batch.trims[side, 0], 0), FULL_SCALE), batch.trims[side, 1]
         for lane in range(LANES):
-            drive_pct = 0 if batch.halted[lane] else batch.values[slots.DRIVE_LEFT + side, lane]
+            drive_pct = min(max(batch.values[slots.DRIVE_LEFT + side, lane], -100), 100)
+            drive_pct = 0 if batch.halted[lane] else drive_pct
             duty = motor_duty(drive_pct, dead_band, gain, batch.supply_gain[lane])
             batch.duty[side, lane] = f32(i32(duty)) * f32(1 / FULL_SCALE)
 

@@ -69,6 +69,21 @@ def hint_ground(batch: Batch, seen: Array, ahead: Array) -> None:
 
 
 @inlined
+def hint_fresh_square(batch: Batch, hints: Array, ahead_m: float, flag: int) -> None:
+    """In two loops, since the look-up would keep the first from vectorising."""
+    for lane in range(LANES):
+        x = batch.x[lane] - batch.border_m[lane] + batch.cos[lane] * ahead_m
+        y = batch.y[lane] - batch.border_m[lane] + batch.sin[lane] * ahead_m
+        inside = (min(x, y) > ZERO) & (x < batch.far_x[lane]) & (y < batch.far_y[lane])
+        batch.square[0, lane] = binned(y * _PER_ROOM, SQUARES)
+        batch.square[1, lane] = binned(x * _PER_ROOM, SQUARES)
+        batch.square[2, lane] = flag * inside
+    for lane in range(LANES):
+        marks = batch.squares[batch.square[0, lane], batch.square[1, lane]]
+        hints[lane] += batch.square[2, lane] * u32(~marks >> u32(lane) & u32(1))
+
+
+@inlined
 def hint_prospects(batch: Batch, hints: Array) -> None:
     """How much new ground lies straight ahead, and how far it is to a patch that would pay."""
     for lane in range(LANES):
@@ -82,15 +97,9 @@ def hint_prospects(batch: Batch, hints: Array) -> None:
             in_path = unvisited & (ahead_m > ZERO) & (abs(aside_m) < batch.patches[patch, 2, lane])
             batch.probe_m[lane] = min(batch.probe_m[lane], ahead_m if in_path else FAR_M)
     for lane in range(LANES):
-        fresh = 0
-        for ahead_m in _LOOK_AHEAD_M:
-            x = batch.x[lane] - batch.border_m[lane] + batch.cos[lane] * ahead_m
-            y = batch.y[lane] - batch.border_m[lane] + batch.sin[lane] * ahead_m
-            inside = (min(x, y) > ZERO) & (x < batch.far_x[lane]) & (y < batch.far_y[lane])
-            row, column = (binned(y * _PER_ROOM, SQUARES), binned(x * _PER_ROOM, SQUARES))
-            visited = batch.squares[u32(row), u32(column)] >> u32(lane) & u32(1)
-            fresh = 2 * fresh + (inside & (visited == 0))
-        hints[lane] = fresh * 16 + binned(math.sqrt(batch.probe_m[lane] * HALF), 16)
+        hints[lane] = binned(math.sqrt(batch.probe_m[lane] * HALF), 16)
+    for index in range(len(_LOOK_AHEAD_M)):
+        hint_fresh_square(batch, hints, _LOOK_AHEAD_M[index], 128 >> index)
 
 
 @inlined

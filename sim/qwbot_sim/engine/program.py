@@ -42,6 +42,15 @@ def sense(batch: Batch, program: Program) -> None:
             step_lanes(batch, slot, senses.HIGHEST, a, b, c)
         elif op == senses.SINCE:
             step_lanes(batch, slot, senses.SINCE, a, b, c)
+        elif op == senses.LOWEST:
+            step_lanes(batch, slot, senses.LOWEST, a, b, c)
+        elif op == senses.SIDE:
+            step_lanes(batch, slot, senses.SIDE, a, b, c)
+        elif op == senses.CLOCK:  # All lanes keep one time, so one division serves them all.
+            update_senses(((slot + 0, op + 0, a + 0, b + 0, c + 0),), batch.values[:, 0])
+            now = batch.values[slot, 0]
+            for lane in range(LANES):
+                batch.values[slot, lane] = now
         else:
             step_lanes(batch, slot, op, a, b, c)
 
