@@ -25,6 +25,7 @@ STARTS = 5
 DRIVE_S = 30
 LONGER = 10
 COMPARE_EFFORT = 0.02
+COMPARED = ("joint", "w-learning")  # On a project
 
 
 def _cost(what: str, case: str, done: Finished, detail: str, doubt: str | None = None) -> Row:
@@ -108,8 +109,9 @@ def analysis(bench: Bench) -> Iterator[Row]:
 def comparison(bench: Bench) -> Iterator[Row]:
     """At full effort, one `compare` would take longer than all the other benchmarks together."""
     effort = max(0.01, COMPARE_EFFORT * bench.scale)
-    for case in ("bunny", "house", "small", "large"):
-        world = bench.project(case).path if case in SIZES else case
-        done = bench.qwbot("compare", world, "--seeds", 1, "--effort", effort)
+    methods = [word for method in COMPARED for word in ("--method", method)]
+    for case in ("house", "small", "large"):
+        world = [bench.project(case).path, *methods] if case in SIZES else [case]
+        done = bench.qwbot("compare", *world, "--seeds", 1, "--effort", effort)
         detail = f"{len(done.result['methods'])} methods"
         yield _cost(f"`compare --seeds 1 --effort {effort:g}`", case, done, detail)
