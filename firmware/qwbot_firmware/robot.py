@@ -3,6 +3,7 @@
 import gc
 from array import array
 
+import uctypes
 from micropython import heap_lock, heap_unlock
 
 from . import storage
@@ -44,6 +45,13 @@ def _unlock_heap() -> None:
         pass
 
 
+def _w_in_place(image: Image) -> "Any":
+    """W read straight from the image's bytes, which frees the copy. It follows the labels."""
+    layout: "Any" = {"w": (uctypes.ARRAY, uctypes.INT16 | image.row_count)}
+    address = uctypes.addressof(image.labels) + len(image.labels)
+    return uctypes.struct(address, layout, uctypes.LITTLE_ENDIAN).w
+
+
 class Loaded:
     """Tables, with all the memory that driving on them needs."""
 
@@ -52,6 +60,7 @@ class Loaded:
         if image.robot != config["robot"]:
             raise ValueError("the tables are for %s, not %s" % (image.robot, config["robot"]))
         self.data = data
+        image.w = _w_in_place(image)
         self.brain = Brain(image)
         self.box = BlackBox(config["recorded"], image)
         self.longest_ticks = image.longest_run_s * TICKS_PER_S
