@@ -73,7 +73,7 @@ def test_one_altered_entry_is_caught_and_the_board_is_left_as_it_was(run, make_r
     altered = with_one_entry_altered(run, busiest_row(run))
     robot = flashed(make_robot, run.profile, altered)
     done = qwbot("hil", run.folder, "--seconds", 30, "--port", robot.port, "--json")
-    assert done.status == 1
+    assert (done.status, done.json["virtual"]) == (1, True)
     assert 0 < done.json["mismatches"] < done.json["decisions"]
     assert done.json["altered_rows"] == [describe_row(run.tables, busiest_row(run))]
     with connect(robot.port) as link:

@@ -25,7 +25,7 @@ def hil(
     as_json: JsonFlag = False,
 ) -> None:
     """Check that the board decides as the laptop does. The motors stay off."""
-    from qwbot.guided.robots import board_port, link_to
+    from qwbot.guided.robots import board_port, is_virtual, link_to
     from qwbot.runs import open_run
     from qwbot.tether import ticks_in
 
@@ -38,6 +38,7 @@ def hil(
         began_s = time.perf_counter()
         tally = run_hil(link, opened.tables, world, ticks, seed, show)
         speed = seconds / (time.perf_counter() - began_s)
+        virtual = is_virtual(link)
     same_tables = tally.altered_rows is None
     shared = ("decisions", "mismatches", "first_mismatch", "score", "episodes", "free_bytes")
     result = {name: getattr(tally, name) for name in (*shared, "faults")} | {
@@ -46,10 +47,10 @@ def hil(
         "mean_tick_us": tally.mean_tick_us,
         "worst_tick_us": max(tally.tick_us, default=0),
         "times_real_time": speed,
-        "virtual": not found,
+        "virtual": virtual,
     }
     failed = bool(tally.mismatches) or not same_tables
-    finish(as_json, result, _describe(tally, speed, virtual=not found), failed=failed)
+    finish(as_json, result, _describe(tally, speed, virtual), failed=failed)
 
 
 def _describe(tally: "Tally", speed: float, virtual: bool) -> str:

@@ -65,6 +65,11 @@ def link_to(port: str | None, profile: Profile, tables: Tables) -> Iterator[Link
             yield link
 
 
+def is_virtual(link: Link) -> bool:
+    """Firmware that reports no id is taken for a real board's."""
+    return link.info().get("board_id") == VIRTUAL_BOARD_ID
+
+
 def profile_of(link: Link, expected: Profile | None) -> Profile:
     """The profile that the board was flashed with, which must be the `expected` one if any."""
     name = link.info()["robot"]
@@ -94,8 +99,7 @@ def staged_session(
 def guided_session(port: str | None, profile: Profile | None, attended: bool) -> Iterator[Session]:
     if found := board_port(port, profile):
         with connect(found) as link:
-            virtual = link.info()["board_id"] == VIRTUAL_BOARD_ID
-            session = Session(link, profile_of(link, profile), Person(attended), virtual)
+            session = Session(link, profile_of(link, profile), Person(attended), is_virtual(link))
             try:
                 yield session
             finally:
