@@ -4,13 +4,14 @@ import ast
 import os
 import random
 
+import numpy as np
 import pytest
 
 from qwbot import tether
 from qwbot.link import connect
 from qwbot.logs.black_box import read_black_box
 from qwbot.logs.trace import count_mismatches
-from qwbot_firmware.core import arbiters
+from qwbot_firmware.core import arbiters, values
 from qwbot_firmware.core.calibration import MAX_GAIN
 from tests.boards import boot, start_by_button
 from tests.samples import random_tables, wanderer
@@ -97,6 +98,20 @@ def test_integers_stay_within_31_bits(make_robot, name, rule):
         robot.press_button()
         robot.run_for(1.3)
         assert link.status().state == "running" and link.read().faults == []
+
+
+def test_the_drivers_keep_to_what_the_black_box_assumes(make_robot):
+    robot = boot(make_robot(pace="stepped"), wanderer(period_ms=20), SMALL, with_31_bits)
+    shake(robot, 2, 4, every_s=0.02)
+    robot.world.stalled = True
+    with connect(robot.port) as link:
+        fields, run = link.info()["fields"], tether.drive(link, 2.5)
+    assert (run.trace.fault, run.mismatches, len(run.trace)) == (None, 0, 125)
+    readings = run.trace.readings
+    changes = np.count_nonzero(np.diff(readings, axis=0), axis=0)
+    for slot, *_, pace in fields:
+        assert pace <= 0 or 0 < changes[slot] <= 125 // pace + 2
+    assert readings[:, values.STALL_LEFT].max() > 300
 
 
 def test_the_31_bit_check_sees_an_overflow(make_robot):
