@@ -8,12 +8,12 @@ from qwbot_sim.profile import Profile, load_profile, shipped_robots
 
 OLDEST_MICROPYTHON = [1, 25]
 # They have the Pico's header, so they fit its build. An XRP beta with plain MicroPython calls
-# itself a Pico W too, which is why the user has to say so.
+# itself a Pico W too, which is why the user has to say so. An RP2350's heap is at least a Pico's.
 PICO_BOARDS = {
-    "Raspberry Pi Pico with RP2040": ("rp2040", 1408),
-    "Raspberry Pi Pico W with RP2040": ("rp2040", 848),
-    "Raspberry Pi Pico2 with RP2350": ("rp2350a", 3072),
-    "Raspberry Pi Pico 2 W with RP2350": ("rp2350a", 2560),
+    "Raspberry Pi Pico with RP2040": ("rp2040", 1408, 240),
+    "Raspberry Pi Pico W with RP2040": ("rp2040", 848, 197),
+    "Raspberry Pi Pico2 with RP2350": ("rp2350a", 3072, 240),
+    "Raspberry Pi Pico 2 W with RP2350": ("rp2350a", 2560, 240),
 }
 
 
@@ -59,10 +59,11 @@ def check_board(board: Board, profile: Profile, *, change_robot: bool) -> None:
 
 def _advice(machine: str, profile: Profile) -> str:
     if machine in PICO_BOARDS and profile.board.machine in PICO_BOARDS:
-        chip, storage_kib = PICO_BOARDS[machine]
+        chip, storage_kib, heap_kib = PICO_BOARDS[machine]
         return (
             "It fits the same wiring: copy the run's robot.toml into your project, set "
-            f'machine = "{machine}", chip = "{chip}" and storage_kib = {storage_kib} in it, '
+            f'machine = "{machine}", chip = "{chip}", storage_kib = {storage_kib} and '
+            f"heap_kib = {heap_kib} in it, "
             'put robot = "robot.toml" in qwbot.toml, and train again.'
         )
     if machine == "Raspberry Pi Pico W with RP2040" and "XRP" in profile.board.machine:
