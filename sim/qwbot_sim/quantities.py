@@ -6,9 +6,10 @@ import unicodedata
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from qwbot_sim.errors import unknown
+from qwbot_sim.mistakes import as_typed
 
 _SPELLINGS = {
     ("length", 0.001): "mm millimetre millimeter",
@@ -37,7 +38,7 @@ def parse_quantity(typed: Any, dimension: str | None) -> float:
     example = f'Write it like "{EXAMPLES[dimension]}".' if dimension else "Write a plain number."
     match = _QUANTITY.fullmatch(text.casefold()) if len(text) < 50 else None
     if not match:
-        raise ValueError(f'"{text[:50]}" is not a quantity. {example}')
+        raise ValueError(f"{as_typed(typed)} is not a quantity. {example}")
     digits, unit = "".join(match[1].split()), match[2]
     if re.search(r"[1-9]\d*,\d{3}$", digits):
         raise ValueError(f'the comma in "{text}" could mean thousands or decimals. Leave it out.')
@@ -58,6 +59,25 @@ def _reader(dimension: str) -> Callable[[Any], float]:
     return lambda typed: parse_quantity(typed, dimension)
 
 
+def between(least: str, most: str, dimension: str) -> AfterValidator:
+    """Limits that are quoted as they are written here, with their units."""
+    low, high = (parse_quantity(each, dimension) for each in (least, most))
+
+    def check(value: float) -> float:
+        if not low <= value <= high:
+            raise ValueError(f"too {'small' if value < low else 'large'}. Use {least} to {most}.")
+        return value
+
+    return AfterValidator(check)
+
+
+def _not_yes_or_no(typed: Any) -> Any:
+    if isinstance(typed, bool):
+        raise ValueError(f"{as_typed(typed)} is not a number. Write one like 2.")
+    return typed
+
+
+NUMERIC = BeforeValidator(_not_yes_or_no)  # Pydantic would take `true` for 1.
 Metres = Annotated[float, BeforeValidator(_reader("length"))]
 Seconds = Annotated[float, BeforeValidator(_reader("time"))]
 Radians = Annotated[float, BeforeValidator(_reader("angle"))]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from qwbot_sim.quantities import Metres, Radians
+from qwbot_sim.quantities import NUMERIC, Metres, Radians, between
 from qwbot_sim.settings import Section
 
 MAX_SIDE_M = 12.0
@@ -24,8 +24,8 @@ def _rising(bounds: tuple[float, float]) -> tuple[float, float]:
     return bounds
 
 
-Size = Annotated[Metres, Field(gt=0, le=MAX_SIDE_M)]
-Count = Annotated[int, Field(ge=0, le=MAX_WALLS)]
+Size = Annotated[Metres, between("1 mm", f"{MAX_SIDE_M:g} m", "length")]
+Count = Annotated[int, Field(ge=0, le=MAX_WALLS), NUMERIC]
 SizeRange = Annotated[tuple[Size, Size], BeforeValidator(_as_range), AfterValidator(_rising)]
 CountRange = Annotated[tuple[Count, Count], BeforeValidator(_as_range), AfterValidator(_rising)]
 Point = tuple[Metres, Metres]

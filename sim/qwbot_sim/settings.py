@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from qwbot_sim.errors import InputError, other_format, unknown
+from qwbot_sim.mistakes import toml_mistake, value_mistake
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -30,7 +31,7 @@ class Section(BaseModel):
             return table
         for key, value in table.items():  # First, since a later format may have unknown keys
             version = cls.model_fields.get("format") if fold(key) == "format" else None
-            if version and value != version.default:
+            if version and str(value) != str(version.default):
                 raise ValueError(f"format: {other_format(value, version.default)}")
         known = [field.alias or name for name, field in cls.model_fields.items()]
         matched: dict[str, Any] = {}
@@ -65,24 +66,15 @@ def read_text(path: Path) -> str:
 
 def parse_settings(text: str, model: type[SectionT], source: object) -> SectionT:
     """`source` names the file in messages."""
+    if not text.strip():
+        raise InputError(f"{source}: the file is empty. Was it saved?")
     try:
         return model.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{source}: not valid TOML: {error}. {_TOML_HINT}") from None
+        raise InputError(f"{source}: {toml_mistake(error, text)}") from None
     except ValidationError as errors:
-        first = errors.errors()[0]
-        key = ".".join(str(part) for part in first["loc"] if part != "[key]")
-        cause = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "missing":
-            cause = "missing. Add it."
-        raise InputError(f"{source}: {key}: {cause}" if key else f"{source}: {cause}") from None
+        raise InputError(f"{source}: {value_mistake(errors.errors()[0])}") from None
 
 
 def read_settings(path: Path, model: type[SectionT]) -> SectionT:
     return parse_settings(read_text(path), model, path)
-
-
-_TOML_HINT = (
-    'Text, quantities and names with spaces or accents need straight quotes, as in "12 cm", '
-    "and decimals need a point."
-)

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -199,6 +200,19 @@ def test_names_may_be_in_any_script_and_accents_in_either_encoding():
         ('hold = "0.12 s"', 'hodl = "0.4 s"', 'Did you mean "hold"'),
         ('"0.04 s"', '"0.03 s"', "period: use a multiple of 20 ms"),
         ('"0.04 s"', "0.1 s", "not valid TOML.*line 5"),
+        ('"0.04 s"', "\u201c0.04 s\u201d", "line 5.*period = .*\n.*curly quotes"),
+        ("lamp = true", "lamp = True", "\nWrite true or false"),
+        ("lamp = true", "lamp = true\nlamp = true", "\n.*given twice"),
+        ('"120 s"', '"5 h"', "episode: too large. Use 10 s to 20 min"),
+        ('"100%"', '"5%"', "safety.speed_cap: too small. Use 10% to 100%"),
+        ('width = ["2 m", "3 m"]', 'width = "50 m"', "room.width: too large. Use 1 mm to 12 m"),
+        ("boxes = [3, 4]", "boxes = 1.5", "room.boxes: 1.5 is not a whole number"),
+        ("boxes = [3, 4]", 'box = [{ at = "1 m" }]', 'room.box #1.at: "1 m" is not a pair'),
+        ("new_ground = 1", "new_ground = true", "reward.new_ground: true is not a number"),
+        ("stop = [0, 0]", "stop = [0]", r"actions.stop: \[0\] is not a pair"),
+        ("stop = [0, 0]", "stop = [0, 150]", "actions.stop: 150 is too large. Use 100 or less"),
+        ('robot = "pico"', "robot = 3", "robot: 3 is not text"),
+        ("{ new_ground = 1 }", '"new_ground"', 'explore.reward: "new_ground" is not a table'),
         ("lamp = true", "", "no lamp"),
         ("format = 1", "format = 2", "Update qwbot"),
         (
@@ -211,6 +225,30 @@ def test_names_may_be_in_any_script_and_accents_in_either_encoding():
 def test_a_mistake_is_named_with_its_file_key_and_cause(old, new, message):
     with pytest.raises(InputError, match=rf"^qwbot\.toml: .*{message}"):
         parse(edited(old, new))
+
+
+@pytest.mark.parametrize("wrong", ["true", "-7.5", "1e99", '""', '"x"', "[]", "[1, 2, 3]", "{}"])
+def test_no_wrong_value_is_refused_in_the_validators_own_words(wrong):
+    lines, refusals = PATROL.text.splitlines(), []
+    for index, line in enumerate(lines):
+        if key := re.match(r"\w+ = ", line):
+            try:
+                parse("\n".join([*lines[:index], key[0] + wrong, *lines[index + 1 :]]))
+            except InputError as error:
+                refusals.append(str(error))
+    assert len(refusals) > 20
+    assert not [each for each in refusals if " should " in each]
+
+
+def test_an_empty_file_is_called_empty():
+    with pytest.raises(InputError, match="empty"):
+        parse("\n")
+
+
+def test_speeds_given_as_fractions_are_refused():
+    text = small().text.replace("[100, 100]", "[1, 1]").replace("[-50, -30]", "[-0.5, -0.3]")
+    with pytest.raises(InputError, match="in percent"):
+        parse(text)
 
 
 def test_oversized_input_is_refused(tmp_path):

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from qwbot_firmware.core import image
 from qwbot_firmware.core.values import TICK_MS
 from qwbot_sim.errors import unknown
-from qwbot_sim.quantities import Seconds, Share
+from qwbot_sim.quantities import NUMERIC, Seconds, Share, between
 from qwbot_sim.rooms import Room
 from qwbot_sim.settings import Section, fold
 
@@ -51,16 +51,16 @@ def _as_list(given: Any) -> Any:
 Named = Annotated[dict[str, Item], AfterValidator(_distinct)]
 Condition = Annotated[str, Field(min_length=1, max_length=400)]
 Names = Annotated[list[str], BeforeValidator(_as_list)]
-Weights = Annotated[dict[str, Annotated[float, Field(ge=-1e6, le=1e6)]], Field(max_length=32)]
-WheelPct = Annotated[float, BeforeValidator(_percent), Field(ge=-100, le=100)]
+Weights = Annotated[
+    dict[str, Annotated[float, Field(ge=-1e6, le=1e6), NUMERIC]], Field(max_length=32)
+]
+WheelPct = Annotated[float, Field(ge=-100, le=100), BeforeValidator(_percent), NUMERIC]
 
 
 class Sense(Section):
     """At most one recipe. With none, it gives bins to the built-in sense of its name."""
 
-    edges: Annotated[list[str | float], BeforeValidator(_as_list), Field(max_length=63)] | None = (
-        None
-    )
+    edges: Annotated[list[Any], BeforeValidator(_as_list), Field(max_length=63)] | None = None
     of: str | None = None
     lowest: Annotated[Names, Field(min_length=1, max_length=16)] | None = None
     highest: Annotated[Names, Field(min_length=1, max_length=16)] | None = None
@@ -74,7 +74,7 @@ class Sense(Section):
     side: tuple[Condition, Condition] | None = None
     latch: tuple[Condition, Condition] | None = None
     total: tuple[str, Condition] | None = None
-    clock: Annotated[Seconds, Field(gt=0, le=1000)] | None = None
+    clock: Annotated[Seconds, between("20 ms", "1000 s", "time")] | None = None
 
     @property
     def recipe(self) -> str | None:
@@ -92,7 +92,7 @@ class Behaviour(Section):
     senses: Annotated[Names, Field(max_length=16)]
     reward: Weights = Field(default_factory=dict)
     when: Condition | None = None
-    hold: Annotated[Seconds, Field(ge=0, le=600)] = 0.0
+    hold: Annotated[Seconds, between("0 s", "10 min", "time")] = 0.0
 
 
 class Reflex(Section):
@@ -101,12 +101,12 @@ class Reflex(Section):
 
 
 class Safety(Section):
-    speed_cap: Annotated[Share, Field(ge=0.1, le=1)] = 1.0
-    longest_run: Annotated[Seconds, Field(ge=1, le=image.MAX_RUN_S)] = 600.0
+    speed_cap: Annotated[Share, between("10%", "100%", "share")] = 1.0
+    longest_run: Annotated[Seconds, between("1 s", f"{image.MAX_RUN_S // 3600} h", "time")] = 600.0
 
 
 class Training(Section):
-    effort: Annotated[float, Field(ge=0.001, le=100)] = 1.0
+    effort: Annotated[float, Field(ge=0.001, le=100), NUMERIC] = 1.0
 
 
 class Settings(Section):
@@ -114,7 +114,7 @@ class Settings(Section):
     robot: str
     task: Annotated[str, _one_of("task", TASKS)] | None = None
     period: Seconds = 0.1
-    episode: Annotated[Seconds, Field(ge=10, le=1200)] = 120.0
+    episode: Annotated[Seconds, between("10 s", "20 min", "time")] = 120.0
     safety: Safety = Safety()
     training: Training = Training()
     room: Room = Room()
@@ -125,6 +125,13 @@ class Settings(Section):
     behaviours: Annotated[Named[Behaviour], Field(min_length=1, max_length=image.MAX_BEHAVIOURS)]
     reflexes: Annotated[Named[Reflex], Field(max_length=8)] = Field(default_factory=dict)
     score: Annotated[Weights, Field(min_length=1)]
+
+    @field_validator("actions")
+    @classmethod
+    def _in_percent(cls, actions: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        if all(abs(pct) <= 1 for wheels in actions.values() for pct in wheels):
+            raise ValueError("none would move the robot. Speeds are in percent: 100 is full speed.")
+        return actions
 
     @field_validator("period")
     @classmethod
