@@ -8,6 +8,7 @@ import pytest
 
 from qwbot.explanation.referee import Referee
 from qwbot.explanation.what_if import what_if
+from qwbot.project.loading import parse_project
 from qwbot.tables import Tables
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core import values as slots
@@ -27,6 +28,7 @@ def ranked(project, levels):
     return Tables(blueprint.pack(w.astype("<i2").tobytes(), row * len(w)))
 
 
+TAPE = "floor 90% black under the left sensor"
 IN_ORDER = ranked(ROVER, [40, 30, 20, 10])
 
 
@@ -43,7 +45,7 @@ def ask(words, tables=IN_ORDER):
         ("front=30cm right=2in", "avoid won over explore: wall 5.1 cm to the right"),
         ("bumper_left=yes", "avoid won over explore: touched (bumped_left)"),
         ("stall_right=0.5s", "avoid won over explore: touched (stall_right is 0.5 s)"),
-        ("floor_left=90%", "keep_off won over explore: on_tape (darkest_left is 90%)"),
+        ("floor_left=90%", f"keep_off won over explore: on_tape ({TAPE})"),
         ("since_tape=0.2s", "keep_off won over explore: since_tape is 0.2 s"),
         ("clock=45s front=no echo", "rest won over explore: rest_time (clock is 45 s)"),
         ("rest_time=true", "rest won over explore: rest_time"),
@@ -75,6 +77,25 @@ def test_a_held_behaviour_is_put_down_to_its_trigger_and_not_to_now():
         referee.decide(readings, slots.NOBODY)
         sentences.append(referee.contest().sentence.removeprefix("avoid won over cruise: "))
     assert sentences == [f"wall 12 cm ahead{ago}" for ago in ("", ", 0.1 s ago", ", 0.2 s ago")]
+
+
+@pytest.mark.parametrize(
+    ("when", "causes"),
+    [
+        ("since_tape < 0.3 s", [f"on_tape ({TAPE}){ago}" for ago in ("", ", 0.1 s ago")]),
+        ("front < 1 m and since_touch > 1 s", ["wall 50 cm ahead"] * 2),
+        ("near_for >= 0.1 s", [f"wall 50 cm ahead for {time} s" for time in (0.1, 0.2)]),
+    ],
+)
+def test_a_timer_is_put_down_to_what_set_it_going(when, causes):
+    text = ROVER.text.replace('when = "on_tape"\nhold = "0.4 s"', f'when = "{when}"')
+    text = text.replace("[senses]", '[senses]\nnear_for = { held = "front < 1 m" }')
+    referee = Referee(ranked(parse_project(text, ROVER.path), [40, 30, 20, 10]))
+    for darkest, cause in zip((900, 0), causes, strict=True):
+        readings = slots.blank_values()[: slots.READING_COUNT]
+        readings[slots.DARKEST_LEFT], readings[slots.SONAR_FRONT] = darkest, 500
+        referee.decide(readings, slots.NOBODY)
+        assert referee.contest().sentence == f"keep_off won over explore: {cause}"
 
 
 @pytest.mark.parametrize("rule", range(arbiters.RULE_COUNT))

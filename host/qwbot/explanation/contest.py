@@ -1,11 +1,11 @@
 """One decision laid open: what each behaviour wanted, who won, and a sentence that says why."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from qwbot.explanation.reasons import Reasons, Values
+from qwbot.explanation.reasons import Reasons, Triggered, Values
 from qwbot.tables import Tables
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core.reflexes import NO_FORWARD, NO_REVERSE, STOP, guard
@@ -70,7 +70,7 @@ class Judge:
         self._result = lru_cache(4096)(self._work_out)
         self._deciders: dict[Rows, int | None] = {}
 
-    def contest(self, seen: Values, triggered: Mapping[int, Values]) -> Contest:
+    def contest(self, seen: Values, triggered: Triggered) -> Contest:
         """`seen` has the senses up to date, and the last action not yet replaced."""
         values, rows = list(seen), [ASLEEP] * len(self.image.behaviours)
         find_rows(self.image.behaviours, self.image.cuts, values, rows)
@@ -114,14 +114,12 @@ class Judge:
         standings = (None if row == ASLEEP else standing(n, row) for n, row in enumerate(rows))
         return _Result(winner, action, self._arbitrate(others)[0], tuple(standings))
 
-    def _sentence(
-        self, result: _Result, rows: Rows, seen: Values, triggered: Mapping[int, Values]
-    ) -> str:
+    def _sentence(self, result: _Result, rows: Rows, seen: Values, triggered: Triggered) -> str:
         if result.winner == NOBODY:
             return "no behaviour is awake"
         behaviours, gate = self.labels.behaviours, self.image.behaviours[result.winner][1]
         name = behaviours[result.winner].name
-        why = "" if gate == ALWAYS else self.reasons.awake(gate, seen, triggered)
+        why = "" if gate == ALWAYS else self.reasons.condition(gate, seen, triggered)
         if result.rival == NOBODY:
             return f"{name} leads: {why or 'no other behaviour is awake'}"
         if self.image.rule in _COMPROMISES:

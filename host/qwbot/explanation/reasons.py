@@ -9,6 +9,11 @@ from qwbot_firmware.core.senses import HIGHEST, LOWEST, SINCE, VALUE_LIMIT, WITH
 from qwbot_firmware.core.values import FIRST_SENSE
 
 Values = Sequence[int]
+Triggered = Mapping[int, Values]  # By timer, the values when it was last at zero
+
+
+def _joined(causes: list[str]) -> str:
+    return " and ".join(dict.fromkeys(causes))
 
 
 class Reasons:
@@ -25,36 +30,15 @@ class Reasons:
             if slot not in given and not inputs & pending:
                 self._steps[slot] = op, a, b, c
             pending.discard(slot)
-        timers = {
+        # `since` and `hold` make timers that start at their most; `held` makes the others.
+        self.timers = {
             slot
-            for slot, op, *_ in image.steps
+            for slot, (op, *_) in self._steps.items()
             if op == SINCE and image.memory[slot - FIRST_SENSE] == VALUE_LIMIT
         }
-        # By gate, the timer that keeps a behaviour awake after its trigger
-        self.holds: dict[int, int] = {
-            gate: step[1]
-            for _, gate, _ in image.behaviours
-            if (step := self._steps.get(gate))
-            and (step[0], step[2]) == (WITHIN, 0)
-            and step[1] in timers
-            and step[1] in self._steps
-        }
 
-    def awake(self, gate: int, values: Values, triggered: Mapping[int, Values]) -> str:
-        """`triggered` has, by timer, the values when it was last at zero."""
-        if gate not in self.holds:
-            return self.condition(gate, values)
-        timer = self.holds[gate]
-        trigger = self._steps[timer][1]
-        if not values[timer]:
-            return self.condition(trigger, values)
-        ago = f"{TIME.show(values[timer])} ago"
-        if timer in triggered:
-            return f"{self.condition(trigger, triggered[timer])}, {ago}"
-        return f"it was woken {ago}"
-
-    def condition(self, slot: int, values: Values) -> str:
-        return " and ".join(dict.fromkeys(self._causes(slot, values, True)))
+    def condition(self, slot: int, values: Values, triggered: Triggered) -> str:
+        return _joined(self._causes(slot, values, triggered, True))
 
     def measure(self, slot: int, values: Values) -> str:
         """The lowest or highest of several senses is put down to the one that set it."""
@@ -69,28 +53,59 @@ class Reasons:
         parts = dict.fromkeys(self._steps[slot][1:])
         return [part for part in parts if values[part] == values[slot]]
 
-    def _causes(self, slot: int, values: Values, naming: bool) -> list[str]:
-        """The outermost name that the user gave is kept, with its cause in brackets."""
-        step = self._steps.get(slot)
-        named = slot in self.words.terms
-        if not step or (named and self.words.terms[slot][1] != FLAG):
-            return [self.measure(slot, values)]
-        op, source = step[:2]
+    def _is_timer_test(self, slot: int) -> bool:
+        op, source, *_ = self._steps.get(slot, (SINCE, 0))
+        return op == WITHIN and source in self.timers
+
+    def _is_all_clear(self, slot: int) -> bool:
+        """A test such as `since_tape > 1 s` says only that something has not happened."""
+        return self._is_timer_test(slot) and self._steps[slot][3] == VALUE_LIMIT
+
+    def _event(self, timer: int, values: Values, triggered: Triggered) -> list[str]:
+        """What last set a timer to zero, and when."""
+        trigger, ago = self._steps[timer][1], f"{TIME.show(values[timer])} ago"
+        if not values[timer]:
+            return self._causes(trigger, values, triggered, True)
+        if timer in triggered:  # What other timers had seen by then is no longer known.
+            return [f"{self.condition(trigger, triggered[timer], {})}, {ago}"]
+        return [self.measure(timer, values) if timer in self.words.terms else f"it was woken {ago}"]
+
+    def _lasting(self, slot: int, values: Values, triggered: Triggered) -> str:
+        """A `held` sense is put down to what is holding."""
+        op, lapse, *_ = self._steps.get(slot, (WITHIN, 0))
+        if op != SINCE or slot in self.timers or not values[slot] or lapse not in self._steps:
+            return self.measure(slot, values)
+        holding = _joined(self._causes(self._steps[lapse][1], values, triggered, False))
+        return f"{holding} for {TIME.show(values[slot])}"
+
+    def _parts(self, slot: int, values: Values) -> list[int]:
+        op, source, *_ = self._steps[slot]
         if op == WITHIN:
-            parts = [source]
+            return [source]
+        setters = self._setters(slot, values)
+        if (op == HIGHEST) == bool(values[slot]):  # One makes an "or" true or an "and" false.
+            return setters[:1]
+        return [part for part in setters if not self._is_all_clear(part)] or setters[:1]
+
+    def _causes(self, slot: int, values: Values, triggered: Triggered, naming: bool) -> list[str]:
+        """The outermost name that the user gave is kept, with its cause in brackets."""
+        named = slot in self.words.terms
+        if slot not in self._steps or (named and self.words.terms[slot][1] != FLAG):
+            return [self._lasting(slot, values, triggered)]
+        if values[slot] and self._is_timer_test(slot) and not self._is_all_clear(slot):
+            causes = self._event(self._steps[slot][1], values, triggered)
         else:
-            # One part is enough to make an "or" true or an "and" false.
-            one_is_enough = (op == HIGHEST) == bool(values[slot])
-            parts = self._setters(slot, values)[: 1 if one_is_enough else None]
-        causes = [
-            each for part in parts for each in self._causes(part, values, naming and not named)
-        ]
+            causes = [
+                each
+                for part in self._parts(slot, values)
+                for each in self._causes(part, values, triggered, naming and not named)
+            ]
         if not named or self._sums_up_readings(slot, values):
             return causes
         fact = self.words.fact(slot, values[slot])
         if not values[slot]:
             return [fact]
-        return [f"{fact} ({' and '.join(dict.fromkeys(causes))})"] if naming else causes
+        return [f"{fact} ({_joined(causes)})"] if naming else causes
 
     def _sums_up_readings(self, slot: int, values: Values) -> bool:
         """So that it is "bumped_left", and not "bumped (bumped_left)"."""

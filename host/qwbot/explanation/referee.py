@@ -18,7 +18,6 @@ class Referee:
         if start is not None:
             self._brain.values[READING_COUNT:] = start
         self._seen = self._brain.values.copy()
-        self._timers = set(self._judge.reasons.holds.values())
         self._triggered: dict[int, Values] = {}
 
     def decide(self, readings: list[int], prior_reflex: int) -> None:
@@ -26,7 +25,7 @@ class Referee:
         decide_again(self._brain, readings, prior_reflex)
         self._seen = seen = self._brain.values.copy()
         seen[_LAST_CHOICE] = last_choice
-        for timer in self._timers:
+        for timer in self._judge.reasons.timers:
             if not seen[timer]:
                 self._triggered[timer] = seen
 

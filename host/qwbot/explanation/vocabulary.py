@@ -11,6 +11,9 @@ from qwbot_firmware.core.values import NO_ECHO_MM, SONAR_FRONT, SONAR_LEFT, SONA
 _MEASURES = {(kind.unit, kind.per_unit): kind for kind in (LENGTH, TIME, LEVEL, SPEED, VOLTAGE)}
 _SUFFIXES = {"mm": LENGTH, "ms": TIME, "mv": VOLTAGE}
 _DIRECTIONS = {SONAR_LEFT: "to the left", SONAR_FRONT: "ahead", SONAR_RIGHT: "to the right"}
+_FLOOR_SIDES = {
+    f"{when}_{side}": side for when in ("floor", "darkest") for side in ("left", "centre", "right")
+}
 
 
 def bin_of(label: SenseLabel, value: int) -> int:
@@ -64,6 +67,8 @@ class Vocabulary:
         amount = self.amount(slot, value)
         if slot in _DIRECTIONS:
             return f"{'' if value == NO_ECHO_MM else 'wall '}{amount} {_DIRECTIONS[slot]}"
+        if name in _FLOOR_SIDES:
+            return f"floor {amount} black under the {_FLOOR_SIDES[name]} sensor"
         if kind == FLAG:
             return name if value else f"not {name}"
         return f"{name} is {amount}"
