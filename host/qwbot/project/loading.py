@@ -73,12 +73,14 @@ class Project:
         return WheeledWorld(self.model, settings.room, image, rewards, settings.episode, **options)
 
 
-def parse_project(text: str, path: Path, robot_text: str | None = None) -> Project:
-    """`robot_text` stands in for the profile that the project names."""
+def parse_project(text: str, path: Path, robot_file: Path | None = None) -> Project:
+    """`robot_file` stands in for the profile that the project names."""
     settings = parse_settings(text, Settings, path)
     try:
-        robot_text = robot_text or profile_text(settings.robot, path.parent)
-        profile = parse_settings(robot_text, Profile, settings.robot)
+        robot_text = (
+            read_text(robot_file) if robot_file else profile_text(settings.robot, path.parent)
+        )
+        profile = parse_settings(robot_text, Profile, robot_file or settings.robot)
         blueprint = draw_blueprint(settings, profile)
         write_rewards(settings, profile, FIRST_SENSE)
     except InputError as error:
@@ -117,7 +119,5 @@ def load_project(given: Path | str, *, calibrated: bool = True) -> Project:
     path = project_path(given)
     # A run's copy of a project goes with that run's copy of the robot.
     in_run = path.with_name(RECORD_FILE).is_file()
-    project = parse_project(
-        read_text(path), path, read_text(path.with_name(ROBOT_FILE)) if in_run else None
-    )
+    project = parse_project(read_text(path), path, path.with_name(ROBOT_FILE) if in_run else None)
     return _with_calibration(project) if calibrated else project
