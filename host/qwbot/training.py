@@ -100,6 +100,7 @@ def train(
     project = project if isinstance(project, Project) else load_project(project)
     if method not in METHODS:
         raise InputError(unknown("method", method, METHODS))
+    project.check_room()
     world = with_custom_rewards(project.world(), project, rewards)
     learn = _with_logs(method, logs, world) if logs else METHODS[method]
     if out:

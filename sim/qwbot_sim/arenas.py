@@ -136,9 +136,24 @@ class _Builder:
         across = cmath.phase(self.line[0][1] - self.line[-1][0])
         self.add_box(self.line[0][0], 0.12, 0.3, across + self.rng.uniform(-0.15, 0.15))
 
+    def check_start(self, point: complex) -> None:
+        offsets = (
+            ((point - complex(*box.at)) * cmath.rect(2, -box.angle), box.size)
+            for box in self.room.box
+        )
+        in_box = any(
+            abs(at.real) < width and abs(at.imag) < depth for at, (width, depth) in offsets
+        )
+        if in_box or any(_distance(point, wall) < self.radius_m for wall in self.walls):
+            raise InputError(
+                "room.start_at: the robot would start in a wall or a box. "
+                f"Keep it {self.radius_m * 100:g} cm clear of them."
+            )
+
     def start(self) -> tuple[float, float, float]:
         heading = self.rng.uniform(-math.pi, math.pi)
         if self.room.start_at:
+            self.check_start(complex(*self.room.start_at))
             return *self.room.start_at, heading
         if not self.line:
             point = self.free_spot(self.radius_m + 0.03, 0.1, "the robot")
@@ -201,9 +216,10 @@ def _check_limits(room: Room) -> None:
             raise InputError(f"room: {count:g} {what}; the most is {most:g}. Put less in it.")
 
 
-def draw_arena(room: Room, robot_radius_m: float, rng: Random) -> Arena:
+def draw_arena(room: Room, robot_radius_m: float, rng: Random, scatters: int = 300) -> Arena:
+    """An unlucky scatter can crowd a room that usually has space, so it is tried again."""
     _check_limits(room)
-    for _ in range(10):  # An unlucky scatter can crowd a room that usually has space.
+    for _ in range(scatters):
         try:
             return _Builder(room, robot_radius_m, rng).build()
         except InputError as error:

@@ -262,6 +262,13 @@ def test_a_crowded_room_is_refused():
         parse(edited("boxes = [3, 4]", "boxes = 70")).check_room()
 
 
+@pytest.mark.parametrize("start", ['"1 m", "1 m"', '"1.3 m", "1 m"', '"0 m", "50 cm"'])
+def test_a_start_in_a_box_or_a_wall_is_refused(start):
+    box = 'box = [{ at = ["1 m", "1 m"], size = ["50 cm", "50 cm"] }]'
+    with pytest.raises(InputError, match=r"room\.start_at: .* in a wall or a box"):
+        parse(edited("boxes = [3, 4]", f"{box}\nstart_at = [{start}]")).check_room()
+
+
 def test_any_slip_of_the_keyboard_gives_a_message_or_an_image_that_loads():
     rng = random.Random(0)
     loaded = 0

@@ -85,6 +85,14 @@ def test_a_run_is_never_overwritten(run):
     assert "already exists" in result["error"]
 
 
+def test_a_crowded_room_is_refused_before_anything_is_written(tmp_path):
+    path = project(tmp_path, "patrol") / "qwbot.toml"
+    path.write_text(path.read_text().replace("[room]", "[room]\npatches = 16\npatch_width = '1 m'"))
+    with pytest.raises(qwbot.InputError, match=r"qwbot\.toml: room: no space"):
+        qwbot.train(tmp_path)
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_eval_reports_the_score_its_parts_and_the_baselines(run):
     status, card, _ = command("eval", run.folder, "--arenas", 70, "--stress")
     assert (status, len(card["scores"]), card["stress"]) == (0, 70, True)

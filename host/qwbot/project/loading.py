@@ -55,7 +55,8 @@ class Project:
         try:
             self.model.ranges()
             for seed in range(20):
-                draw_arena(self.settings.room, self.profile.chassis.radius_m, Random(seed))
+                # Far fewer scatters than training allows, so that it never runs out midway
+                draw_arena(self.settings.room, self.profile.chassis.radius_m, Random(seed), 10)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
 
