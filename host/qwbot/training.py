@@ -9,6 +9,7 @@ from functools import partial
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,17 @@ REPORTED_ARENAS = 200
 def _refuse_to_overwrite(out: Path) -> None:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already exists. Name another --out, or remove it first.")
-    out.mkdir(parents=True, exist_ok=True)  # Now, so that no training is lost to a bad path
+
+
+def _prepare(folder: Path) -> None:
+    """Before training, so that none is lost to a bad path."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot write there ({error.strerror}). Use a folder that you can write to."
+        ) from None
 
 
 def _next_folder(project: Project) -> Path:
@@ -105,7 +116,8 @@ def train(
     learn = _with_logs(method, logs, world) if logs else METHODS[method]
     if out:
         _refuse_to_overwrite(Path(out))
-    (project.folder / runs.RUNS_FOLDER).mkdir(parents=True, exist_ok=True)
+        _prepare(Path(out))
+    _prepare(project.folder / runs.RUNS_FOLDER)
 
     started_s, interrupted = time.perf_counter(), False
     with Session(world, seed, project.settings.training.effort, threads, show) as session:

@@ -93,6 +93,13 @@ def test_a_crowded_room_is_refused_before_anything_is_written(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_an_out_that_cannot_be_written_is_refused_before_training(tmp_path):
+    folder, stages = project(tmp_path), []
+    with pytest.raises(qwbot.InputError, match="cannot write there"):
+        qwbot.train(folder, out=folder / "qwbot.toml" / "x", show=lambda *now: stages.append(now))
+    assert not stages
+
+
 def test_eval_reports_the_score_its_parts_and_the_baselines(run):
     status, card, _ = command("eval", run.folder, "--arenas", 70, "--stress")
     assert (status, len(card["scores"]), card["stress"]) == (0, 70, True)
