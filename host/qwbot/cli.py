@@ -13,6 +13,8 @@ from qwbot import commands
 from qwbot.terminal import note
 from qwbot_sim.errors import InputError, QwbotError
 
+_TYPER_EXITS = {2: "an argument or option is wrong. See --help.", 130: "stopped by Ctrl-C."}
+
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
@@ -27,11 +29,15 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _exit(cause: str, status: int) -> NoReturn:
+    if "--json" in sys.argv:
+        print(json.dumps({"error": cause}))
+    sys.exit(status)
+
+
 def _fail(error: QwbotError) -> NoReturn:
     note(f"qwbot: {error}")
-    if "--json" in sys.argv:
-        print(json.dumps({"error": str(error)}))
-    sys.exit(error.exit_status)
+    _exit(str(error), error.exit_status)
 
 
 class _Notes(logging.Handler):
@@ -45,6 +51,12 @@ def main() -> None:
     logger.addHandler(_Notes())
     try:
         build_app()(prog_name="qwbot")
+    except KeyboardInterrupt:  # Before Typer is there to catch it
+        _exit(_TYPER_EXITS[130], 130)
+    except SystemExit as stop:
+        if isinstance(stop.code, int) and stop.code in _TYPER_EXITS:
+            _exit(_TYPER_EXITS[stop.code], stop.code)
+        raise
     except QwbotError as error:
         _fail(error)
     except OSError as error:

@@ -96,6 +96,13 @@ def _with_logs(method: str, logs: Sequence[Path | str], world: WheeledWorld) -> 
     return partial(plan, logged=logged_transitions(logs, world.image, world.shape))
 
 
+def _judge(run: Run, world: WheeledWorld, threads: int | None) -> None:
+    run.record["scorecard"] = score_run(run, world, 0, REPORTED_ARENAS, threads).as_json()
+    _write_record(run)
+    run.record["advice"] = write_report(run).advice
+    _write_record(run)
+
+
 def train(
     project: Project | Path | str,
     *,
@@ -143,9 +150,12 @@ def train(
         Path(out) if out else _next_folder(project), project, session, session.best, record
     )
     _mark_latest(project, run.folder)
-    show("Scoring on fresh arenas", 1.0)
-    record["scorecard"] = score_run(run, world, 0, REPORTED_ARENAS, threads).as_json()
-    _write_record(run)
-    record["advice"] = write_report(run).advice
-    _write_record(run)
+    try:
+        show("Scoring on fresh arenas", 1.0)
+        _judge(run, world, threads)
+    except KeyboardInterrupt:
+        raise QwbotError(
+            f"stopped while scoring. The tables are saved in {run.folder}: "
+            "`qwbot eval` scores them, and `qwbot report` shows them."
+        ) from None
     return run

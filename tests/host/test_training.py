@@ -128,6 +128,22 @@ def test_ctrl_c_keeps_the_best_tables_so_far(tmp_path):
     assert qwbot.evaluate(tmp_path, arenas=64).failure is None
 
 
+def test_ctrl_c_while_scoring_says_where_the_tables_are(tmp_path):
+    def press_ctrl_c(stage, done):
+        if stage.startswith("Scoring"):
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(qwbot.QwbotError, match=r"saved in .*001"):
+        qwbot.train(project(tmp_path, effort=0.001), show=press_ctrl_c)
+    assert command("report", tmp_path)[0] == 0
+
+
+def test_a_mistyped_option_still_gives_one_json_object(tmp_path):
+    status, result, message = command("train", tmp_path, "--sede", 1)
+    assert (status, list(result)) == (2, ["error"])
+    assert "--sede" in message
+
+
 def test_a_custom_reward_is_learned(tmp_path):
     def slow(steps):
         return (steps.term("forward") < 0.001) * steps.term("time") * (steps.sense("front") > 0)
