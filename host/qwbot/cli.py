@@ -13,6 +13,7 @@ from qwbot import commands
 from qwbot.terminal import note
 from qwbot_sim.errors import InputError, QwbotError
 
+_LISTED_FIRST = ("demo", "project", "train", "report", "flash", "robot")  # In order of use
 _TYPER_EXITS = {2: "an argument or option is wrong. See --help.", 130: "stopped by Ctrl-C."}
 
 
@@ -24,8 +25,9 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+    found = (module.name for module in pkgutil.iter_modules(commands.__path__))
+    for name in dict.fromkeys([*_LISTED_FIRST, *found]):
+        app.add_typer(import_module(f"{commands.__name__}.{name}").app)
     return app
 
 

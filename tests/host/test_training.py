@@ -178,3 +178,10 @@ def test_a_damaged_run_is_named(run, tmp_path, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:90])
     with pytest.raises(qwbot.InputError, match=name):
         qwbot.evaluate(copy, arenas=2)
+
+
+def test_help_lists_whole_sentences_in_order_of_use():
+    text = subprocess.check_output([sys.executable, "-m", "qwbot", "--help"], text=True)
+    lines = text.split("Commands:\n")[1].splitlines()
+    assert [line.split()[0] for line in lines[:4]] == ["demo", "init", "check", "train"]
+    assert not [line for line in lines if line.endswith("...")]

@@ -38,7 +38,7 @@ def compare(
     threads: Annotated[int | None, typer.Option(min=1, help="Default: one a core.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train every method with the same budget, and test all on the same episodes."""
+    """Train every method on one budget, and test all alike."""
     from qwbot.logs.files import require_new_file
 
     if out and out.suffix.lower() not in _PLOT_SUFFIXES:

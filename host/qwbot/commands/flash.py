@@ -31,7 +31,7 @@ def flash(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Put a run's tables on the robot, and the firmware if it needs it."""
+    """Put a run's tables on the robot, with firmware if needed."""
     if rollback and restore:
         raise InputError("--rollback and --restore do different things. Give one of them.")
     if rollback:

@@ -64,7 +64,7 @@ def replay(
     csv: CsvOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Decide again from a log's readings, and show where the floor differs from training."""
+    """Decide again from a log. Shows where the floor differs from training."""
     from qwbot.logs.files import read_log
     from qwbot.replay.changes import Replay
     from qwbot.runs import open_run

@@ -36,7 +36,7 @@ def report(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write one HTML page that replays a run and says why the robot did what it did."""
+    """Write a page that replays a run and explains each decision."""
     from qwbot.logs.files import read_log, require_new_file, write_log
     from qwbot.runs import open_run
 
