@@ -251,6 +251,12 @@ def test_speeds_given_as_fractions_are_refused():
         parse(text)
 
 
+def test_a_folder_in_the_files_place_is_called_a_folder(tmp_path):
+    (tmp_path / "qwbot.toml").mkdir()
+    with pytest.raises(InputError, match="is a folder"):
+        load_project(tmp_path)
+
+
 def test_oversized_input_is_refused(tmp_path):
     (tmp_path / "qwbot.toml").write_text(PATROL.text + "#" * 300_000)
     with pytest.raises(InputError, match="larger than"):

@@ -74,14 +74,12 @@ class Project:
         return WheeledWorld(self.model, settings.room, image, rewards, settings.episode, **options)
 
 
-def parse_project(text: str, path: Path, robot_file: Path | None = None) -> Project:
-    """`robot_file` stands in for the profile that the project names."""
+def parse_project(text: str, path: Path, robot_text: str | None = None) -> Project:
+    """`robot_text` stands in for the profile that the project names."""
     settings = parse_settings(text, Settings, path)
     try:
-        robot_text = (
-            read_text(robot_file) if robot_file else profile_text(settings.robot, path.parent)
-        )
-        profile = parse_settings(robot_text, Profile, robot_file or settings.robot)
+        robot_text = robot_text or profile_text(settings.robot, path.parent)
+        profile = parse_settings(robot_text, Profile, settings.robot)
         blueprint = draw_blueprint(settings, profile)
         write_rewards(settings, profile, FIRST_SENSE)
     except InputError as error:
@@ -92,6 +90,8 @@ def parse_project(text: str, path: Path, robot_file: Path | None = None) -> Proj
 def project_path(given: Path | str) -> Path:
     path = Path(given).expanduser()
     path = path / PROJECT_FILE if path.is_dir() else path
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and should be the project file. Rename it.")
     if not path.is_file():
         raise InputError(
             f"{path}: no such project file. Start one with: qwbot init DIR --task patrol"
@@ -115,10 +115,17 @@ def _with_calibration(project: Project) -> Project:
     return replace(project, model=model, calibration=calibration)
 
 
+def _robot_of_run(folder: Path) -> str | None:
+    """A run's copy of a project goes with that run's copy of the robot."""
+    if not (folder / RECORD_FILE).is_file():
+        return None
+    text = read_text(folder / ROBOT_FILE)
+    parse_settings(text, Profile, folder / ROBOT_FILE)  # So that damage is put down to this file
+    return text
+
+
 def load_project(given: Path | str, *, calibrated: bool = True) -> Project:
     """`given` is a folder that holds qwbot.toml, or that file."""
     path = project_path(given)
-    # A run's copy of a project goes with that run's copy of the robot.
-    in_run = path.with_name(RECORD_FILE).is_file()
-    project = parse_project(read_text(path), path, path.with_name(ROBOT_FILE) if in_run else None)
+    project = parse_project(read_text(path), path, _robot_of_run(path.parent))
     return _with_calibration(project) if calibrated else project
