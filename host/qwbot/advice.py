@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qwbot.explanation.vocabulary import kind_of
+from qwbot.explanation.vocabulary import Vocabulary, kind_of
 from qwbot.runs import Run
 from qwbot.tables import Tables
 from qwbot_firmware.core.arbiters import HIGHEST_W
@@ -58,7 +58,8 @@ def _about_the_score(card: Card) -> Iterator[Advice]:
     if still >= min(score - card["ci95"], _STILL_SHARE * abs(score)):
         yield Advice(
             f"Standing still scores {still:.1f}, and the trained robot {score:.1f}.",
-            "Make [score] pay for something that takes moving, such as `new_ground`.",
+            "Make [score] pay for something that takes moving, such as `new_ground`. "
+            "If it does, check that the behaviours can sense it, or raise `effort`.",
         )
     elif card["baselines"]["random"] >= score - card["ci95"]:
         yield Advice(
@@ -113,7 +114,12 @@ def _about_leading(tables: Tables, census: "Census", index: int) -> Advice | Non
     remedy = f"Make [score] pay for what {name} is for, or narrow the `when` of {narrowed}."
     if wins < _NEVER_SHARE * awake:
         how_often = "hardly ever" if wins else "never"
-        return Advice(f"{name} {how_often} wins: {rival} outvotes it.", remedy)
+        finding = f"{name} {how_often} wins: {rival} outvotes it."
+        if not when and not census.led_by[index].any():
+            remedy = (
+                f"It is the fall-back, but some `when` always holds. Narrow that of {narrowed}."
+            )
+        return Advice(finding, remedy)
     if when and led_by[index] < _LOW_LEAD_SHARE * led_by.sum():
         share = led_by[index] / led_by.sum()
         return Advice(
@@ -139,27 +145,40 @@ def _about_meaning(name: str, card: Card) -> Iterator[Advice]:
         )
 
 
-def _about_bins(tables: Tables, visits: NDArray[Any]) -> Iterator[Advice]:
+def _about_bins_of(
+    name: str, tables: Tables, counts: NDArray[Any], met: NDArray[Any]
+) -> Advice | None:
+    """`met` has the values that the sense took, whether or not its behaviours were awake."""
+    label, words = tables.labels.senses[name], Vocabulary(tables.labels)
+    has_edges = not kind_of(label).states
+    ends = [words.amount(label.slot, int(end)) for end in (*met[:1], *met[-1:])]
+    span = f" In the tests it ran from {' to '.join(ends)}." if ends and has_edges else ""
+    if np.count_nonzero(counts) == 1:
+        return Advice(
+            f'{name} changes nothing: it was always "{label.bins[counts.argmax()]}" '
+            f"for the behaviours that sense it.{span}",
+            f"{'Move its edges' if has_edges else 'Check how it is defined'}, or drop it.",
+        )
+    unmet = np.setdiff1d(np.flatnonzero(counts == 0), np.digitize(met, label.edges))
+    if len(unmet) and has_edges:
+        bins = " or ".join(f'"{label.bins[each]}"' for each in unmet)
+        return Advice(
+            f"{name} was never {bins}.{span}",
+            "Move or remove those edges: a real robot that gets there acts untrained.",
+        )
+    return None
+
+
+def _about_bins(tables: Tables, census: "Census", visits: NDArray[Any]) -> Iterator[Advice]:
     used: dict[str, NDArray[Any]] = {}
     for index, behaviour in enumerate(tables.labels.behaviours):
-        table = _table(tables, index, visits)
+        table = _table(tables, index, visits + census.seen)
         for axis, name in enumerate(behaviour.senses if table.any() else ()):
             used[name] = used.get(name, 0) + _by_bin(table, axis).sum(axis=1)
     for name, counts in used.items():
-        label = tables.labels.senses[name]
-        has_edges = not kind_of(label).states
-        empty = [f'"{label.bins[each]}"' for each in np.flatnonzero(counts == 0)]
-        if len(empty) == len(counts) - 1:
-            yield Advice(
-                f'{name} changes nothing: it was always "{label.bins[counts.argmax()]}" '
-                "for the behaviours that sense it.",
-                f"{'Move its edges' if has_edges else 'Check how it is defined'}, or drop it.",
-            )
-        elif empty and has_edges:
-            yield Advice(
-                f"{name} was never {' or '.join(empty)} for the behaviours that sense it.",
-                "Move or remove those edges: a real robot that gets there acts untrained.",
-            )
+        met = census.met.get(tables.labels.senses[name].slot, np.zeros(0))
+        if advice := _about_bins_of(name, tables, counts, met):
+            yield advice
 
 
 def _is_idle(wishes: NDArray[Any], seen: NDArray[Any], won: NDArray[Any]) -> bool:
@@ -208,4 +227,4 @@ def advise(run: Run, census: "Census") -> list[Advice]:
             continue
         found += _about_meaning(behaviour.name, card) if card else ()
         details += _about_senses(tables, census, index)
-    return [*found, *_about_bins(tables, census.seen + run.learned("visits")), *details]
+    return [*found, *_about_bins(tables, census, run.learned("visits")), *details]

@@ -1,3 +1,4 @@
+import re
 from copy import deepcopy
 from types import SimpleNamespace
 
@@ -67,6 +68,15 @@ def test_a_bin_that_is_never_visited_is_named_in_its_units(case):
     assert finding.startswith('light was never "91.5% up"')
 
 
+def test_a_bin_is_told_the_range_met_and_not_missed_if_met_while_asleep(case):
+    case.census.seen[FIRST_ROWS[2] : FIRST_ROWS[3]].reshape(5, -1)[0] = 0
+    slot = ROVER.blueprint.labels.senses["light"].slot
+    case.census.met[slot] = np.array([850, 930])
+    assert findings(case) == ['light was never "under 84%". In the tests it ran from 85% to 93%.']
+    case.census.met[slot] = np.array([600, 930])
+    assert findings(case) == []
+
+
 def test_a_sense_that_changes_nothing_is_named(case):
     by_left = case.wishes[EXPLORE].reshape(3, -1)
     by_left[:] = by_left[0]
@@ -96,10 +106,14 @@ def test_a_poor_scorecard_gets_one_piece_of_advice(case, spoil, words):
 
 def test_train_prints_the_advice_and_the_report(qwbot, tmp_path):
     text = ROVER.text.replace('when = "rest_time"', 'when = "battery < 1 V"')
+    text = text.replace('["84%"', '["5%", "84%"').replace(
+        '["left", "front", "right", "last', '["light", "last'
+    )
     text = text.replace('episode = "120 s"', 'episode = "10 s"')
     (tmp_path / "qwbot.toml").write_text(text, encoding="utf-8")
     _, out, _ = qwbot("train", tmp_path)
     report = tmp_path / "runs" / "001" / "report.html"
     assert 'rest never woke: "battery < 1 V" did not hold' in out
+    assert re.search(r'light was never "under 5%". In the tests it ran from [3-7]\d', out)
     assert out.endswith(f"Report: {report}\n")
     assert "rest never woke" in report.read_text(encoding="utf-8")

@@ -1,6 +1,6 @@
 """Counts which rows come up on the test arenas, and who wins there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +25,15 @@ class Census:
     led_by: Counts  # [behaviour, winner]: the decisions in the behaviour's own situation
     stuck: Counts  # By behaviour, the decisions that it won while the robot was stuck
     stalled: int = 0  # Episodes that the supervisor ended
+    met: dict[int, Counts] = field(default_factory=dict)  # By a sense's slot, its values, sorted
 
     def add(self, block: Block, recording: Recording, lanes: int) -> None:
         leader, alive = block.leader[:, :lanes], block.alive[:-1, :lanes] > 0
         row_count, behaviours = len(self.seen), len(self.led_by)
         stuck = is_stuck(block, recording)[:lanes]
         self.stuck += np.bincount(leader[alive & stuck], minlength=behaviours)
+        for slot, earlier in self.met.items():
+            self.met[slot] = np.union1d(earlier, recording.values[:, slot, :lanes][alive])
         for index in range(behaviours):
             rows, awake = block.rows[:-1, index, :lanes], block.awake[:-1, index, :lanes]
             counted = (awake > 0) & alive
@@ -46,6 +49,9 @@ def take_census(run: Run) -> Census:
     seen, won = np.zeros((2, shape.row_count), np.int64)
     led_by = np.zeros((shape.behaviour_count,) * 2, np.int64)
     census = Census(CENSUS_EPISODES, seen, won, led_by, np.zeros(shape.behaviour_count, np.int64))
+    labels = run.tables.labels
+    sensed = (labels.senses[name] for each in labels.behaviours for name in each.senses)
+    census.met = {label.slot: np.zeros(0, np.int64) for label in sensed}
     for convoy in world.convoys(arenas_name(0), CENSUS_EPISODES):
         for block, recording in convoy.windows(policy):
             census.add(block, recording, convoy.lanes)
