@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import qwbot
+from qwbot.evaluation.text import describe
 from qwbot.learning.families import find_families
 from qwbot.learning.learned import greedy_odds, quantise_losses
 from qwbot.learning.rules import lambda_return, learn_q, w_target
@@ -98,6 +99,11 @@ def test_an_out_that_cannot_be_written_is_refused_before_training(tmp_path):
     with pytest.raises(qwbot.InputError, match="cannot write there"):
         qwbot.train(folder, out=folder / "qwbot.toml" / "x", show=lambda *now: stages.append(now))
     assert not stages
+
+
+def test_a_tiny_loss_is_not_printed_as_minus_zero(run):
+    parts = {"bumps": {"amount": -0.01, "unit": "m", "points": -0.01}}
+    assert "-0.0" not in describe(run.record["scorecard"] | {"parts": parts})
 
 
 def test_eval_reports_the_score_its_parts_and_the_baselines(run):
