@@ -46,6 +46,7 @@ def ask(words, tables=IN_ORDER):
         ("bumper_left=yes", "avoid won over explore: touched (bumped_left)"),
         ("stall_right=0.5s", "avoid won over explore: touched (stall_right is 0.5 s)"),
         ("floor_left=90%", f"keep_off won over explore: on_tape ({TAPE})"),
+        ("darkest=90%", "keep_off won over explore: on_tape (floor 90% black)"),
         ("since_tape=0.2s", "keep_off won over explore: since_tape is 0.2 s"),
         ("clock=45s front=no echo", "rest won over explore: rest_time (clock is 45 s)"),
         ("rest_time=true", "rest won over explore: rest_time"),
@@ -84,6 +85,10 @@ def test_a_held_behaviour_is_put_down_to_its_trigger_and_not_to_now():
     [
         ("since_tape < 0.3 s", [f"on_tape ({TAPE}){ago}" for ago in ("", ", 0.1 s ago")]),
         ("front < 1 m and since_touch > 1 s", ["wall 50 cm ahead"] * 2),
+        (
+            "front < 1 m and near_for < 1 s",
+            [f"wall 50 cm ahead and near_for is {s} s" for s in (0.1, 0.2)],
+        ),
         ("near_for >= 0.1 s", [f"wall 50 cm ahead for {time} s" for time in (0.1, 0.2)]),
     ],
 )

@@ -70,13 +70,16 @@ class Reasons:
             return [f"{self.condition(trigger, triggered[timer], {})}, {ago}"]
         return [self.measure(timer, values) if timer in self.words.terms else f"it was woken {ago}"]
 
-    def _lasting(self, slot: int, values: Values, triggered: Triggered) -> str:
-        """A `held` sense is put down to what is holding."""
-        op, lapse, *_ = self._steps.get(slot, (WITHIN, 0))
-        if op != SINCE or slot in self.timers or not values[slot] or lapse not in self._steps:
-            return self.measure(slot, values)
-        holding = _joined(self._causes(self._steps[lapse][1], values, triggered, False))
-        return f"{holding} for {TIME.show(values[slot])}"
+    def _is_wait(self, slot: int) -> bool:
+        """A test that a `held` sense has passed some time, as in `near_for > 0.2 s`."""
+        op, source, low, high = self._steps[slot]
+        is_held = self._steps.get(source, (WITHIN,))[0] == SINCE and source not in self.timers
+        return op == WITHIN and is_held and low > 0 and high == VALUE_LIMIT
+
+    def _lasting(self, held: int, values: Values, triggered: Triggered) -> list[str]:
+        holding = self._steps[held][1]  # The condition's opposite, which has the same causes
+        causes = _joined(self._causes(holding, values, triggered, False))
+        return [f"{causes} for {TIME.show(values[held])}"]
 
     def _parts(self, slot: int, values: Values) -> list[int]:
         op, source, *_ = self._steps[slot]
@@ -91,9 +94,11 @@ class Reasons:
         """The outermost name that the user gave is kept, with its cause in brackets."""
         named = slot in self.words.terms
         if slot not in self._steps or (named and self.words.terms[slot][1] != FLAG):
-            return [self._lasting(slot, values, triggered)]
+            return [self.measure(slot, values)]
         if values[slot] and self._is_timer_test(slot) and not self._is_all_clear(slot):
             causes = self._event(self._steps[slot][1], values, triggered)
+        elif values[slot] and self._is_wait(slot):
+            causes = self._lasting(self._steps[slot][1], values, triggered)
         else:
             causes = [
                 each

@@ -69,6 +69,8 @@ class Vocabulary:
             return f"{'' if value == NO_ECHO_MM else 'wall '}{amount} {_DIRECTIONS[slot]}"
         if name in _FLOOR_SIDES:
             return f"floor {amount} black under the {_FLOOR_SIDES[name]} sensor"
+        if name in ("floor", "darkest"):
+            return f"floor {amount} black"
         if kind == FLAG:
             return name if value else f"not {name}"
         return f"{name} is {amount}"
