@@ -4,8 +4,10 @@ import json
 import logging
 import pkgutil
 import sys
+from _thread import interrupt_main
 from importlib import import_module
-from typing import NoReturn
+from threading import Timer
+from typing import Any, NoReturn
 
 import typer
 
@@ -47,7 +49,16 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
+def _repeat_lost_ctrl_c(lost: Any) -> None:
+    """Python drops an exception in a callback from C, where numba spends much of its start-up."""
+    if lost.exc_type is KeyboardInterrupt:
+        Timer(0.05, interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main() -> None:
+    sys.unraisablehook = _repeat_lost_ctrl_c
     logger = logging.getLogger("qwbot")
     logger.setLevel(logging.INFO)
     logger.addHandler(_Notes())

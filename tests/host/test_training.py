@@ -144,6 +144,24 @@ def test_ctrl_c_while_scoring_says_where_the_tables_are(tmp_path):
     assert command("report", tmp_path)[0] == 0
 
 
+CTRL_C_IN_A_CALLBACK = """
+import ctypes, signal, time
+from qwbot import cli
+def work(**_):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+    for _ in range(1000):
+        time.sleep(0.01)
+cli.build_app = lambda: work
+cli.main()
+"""
+
+
+def test_ctrl_c_is_not_lost_inside_a_callback_from_c():
+    done = subprocess.run([sys.executable, "-c", CTRL_C_IN_A_CALLBACK], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
 def test_a_mistyped_option_still_gives_one_json_object(tmp_path):
     status, result, message = command("train", tmp_path, "--sede", 1)
     assert (status, list(result)) == (2, ["error"])
