@@ -38,6 +38,7 @@ _TOML_HINTS = {
     r"twice|overwrite|Duplicate": "That name is given twice. Keep one.",
     "[\u2018\u2019\u201c\u201d\u201e]": 'Replace the curly quotes with straight ones: "',
     "[\u2212\u2013]\\d": "Write a minus sign as a plain hyphen: -",
+    "[\u00a0\u202f\u200b]": "It has a no-break space, as from a web page. Retype its spaces.",
     r"=\s*(True|False|TRUE|FALSE|yes|no)\b": "Write true or false, in lower case.",
     r"=\s*-?\d+,\d": "Write decimals with a point, and a pair in square brackets.",
     r"\\": "Write a path with / in place of \\.",
@@ -53,7 +54,7 @@ def as_typed(value: object) -> str:
 
 def toml_mistake(error: Exception, text: str) -> str:
     place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1].strip()[:100] if place else ""
+    line = text.split("\n")[int(place[1]) - 1].strip(" \t\r")[:100] if place else ""
     hint = next(hint for sign, hint in _TOML_HINTS.items() if re.search(sign, f"{error} {line}"))
     return f"not valid TOML: {error}{': ' if line else ''}{line}\n{hint}"
 

@@ -154,6 +154,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     assert load_project(tmp_path).blueprint == PATROL.blueprint
 
 
+def test_the_spacing_of_a_condition_leaves_the_image_alone():
+    assert small(when=" front\u00a0<  1 m").blueprint == small().blueprint
+
+
 def test_names_may_be_in_any_script_and_accents_in_either_encoding():
     project = small(
         '"d\u00e9gag\u00e9 前" = { when = "front > 1 m" }', when="De\u0301gage\u0301 前"
@@ -201,6 +205,7 @@ def test_names_may_be_in_any_script_and_accents_in_either_encoding():
         ('"0.04 s"', '"0.03 s"', "period: use a multiple of 20 ms"),
         ('"0.04 s"', "0.1 s", "not valid TOML.*line 5"),
         ('"0.04 s"', "\u201c0.04 s\u201d", "line 5.*period = .*\n.*curly quotes"),
+        ("lamp = true", "\u00a0lamp = true", "\nIt has a no-break space"),
         ("lamp = true", "lamp = True", "\nWrite true or false"),
         ("lamp = true", "lamp = true\nlamp = true", "\n.*given twice"),
         ('"120 s"', '"5 h"', "episode: too large. Use 10 s to 20 min"),

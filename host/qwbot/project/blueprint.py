@@ -149,7 +149,7 @@ class _Layout:
                 seen, cuts, rows = self.table(behaviour)
             all_cuts.append(cuts)
             row_counts.append(rows)
-            labels.append(BehaviourLabel(name, seen, behaviour.when or ""))
+            labels.append(BehaviourLabel(name, seen, " ".join((behaviour.when or "").split())))
         if all(behaviour.when for behaviour in settings.behaviours.values()):
             raise InputError(
                 "behaviours: every one has a `when`. Leave it off one, as the fall-back."
