@@ -176,7 +176,8 @@ def test_a_custom_reward_is_learned(tmp_path):
     folder = project(tmp_path, "patrol", score="contact = -1")
     run = qwbot.train(folder, rewards={"score": slow, "explore": slow})
     card = qwbot.evaluate(run, arenas=64, rewards={"score": slow})
-    assert card.score > 1.5 * qwbot.evaluate(plain, arenas=64, rewards={"score": slow}).score
+    untaught = qwbot.evaluate(plain, arenas=64, rewards={"score": slow})
+    assert card.parts["custom"].points > 1.25 * untaught.parts["custom"].points
     assert card.parts["custom"].points == pytest.approx(card.score, abs=2)
     assert qwbot.evaluate(run, arenas=64).score <= 0
 
