@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Any
 
 from qwbot.project.conditions import Joined, Parsed, Test, parse_condition
-from qwbot.project.memory import check_memory
 from qwbot.project.schema import RESPONSES, Behaviour, Settings
 from qwbot.project.signals import SUMMARIES, Signal, readings_of
 from qwbot.project.steps import StepWriter, blaming
@@ -184,7 +183,6 @@ def draw_blueprint(settings: Settings, profile: Profile) -> Blueprint:
             f"board holds {most_bytes:,}. This is the largest, with {rows:,} rows: "
             "drop a sense or some edges."
         )
-    check_memory(blueprint.blank(), profile)
     return blueprint
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from qwbot.calibration.effects import calibrated_model
 from qwbot.calibration.record import CALIBRATION_FILE, Calibration, parse_calibration
 from qwbot.project.blueprint import Blueprint, draw_blueprint, write_rewards
+from qwbot.project.memory import check_memory
 from qwbot.project.schema import Settings
 from qwbot.runs import RECORD_FILE, ROBOT_FILE
 from qwbot_firmware.core.image import Image
@@ -81,6 +82,7 @@ def parse_project(text: str, path: Path, robot_text: str | None = None) -> Proje
         robot_text = robot_text or profile_text(settings.robot, path.parent)
         profile = parse_settings(robot_text, Profile, settings.robot)
         blueprint = draw_blueprint(settings, profile)
+        check_memory(blueprint.blank(), profile)
         write_rewards(settings, profile, FIRST_SENSE)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
