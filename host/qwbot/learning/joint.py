@@ -22,12 +22,12 @@ from qwbot_sim.fleets import random_policy
 W_SHARE, JOINT_SHARE = 0.005, 0.885
 CHECKS = 8
 WARM_UP_ROUNDS = 20  # For the critic alone
-RATE = 0.05
+RATE = 0.07
 ENTROPY = 0.01
-HEAD_START = 3.0  # Logits, for a teacher's action and for having a `when`
+HEAD_START = 3.0  # Logits: the most that a teacher's action, or having a `when`, is ahead by
 CLAIM_RANGE = 8.0
-SHARPEST = 3.0
-FIRST_PULL = 0.004
+SHARPEST, HARDENING_SHARE = 3.0, 0.2
+LEAST_PULL, FIRST_PULL, MOST_PULL = 0.0005, 0.002, 0.03
 LEAD_GAIN = 0.01
 # Aims sit above the promises of 85% and 70%, which leaves room for sampling noise.
 SOLO_AIM, SOLO_FLOOR = 0.94, 0.88
@@ -35,13 +35,14 @@ LEAD_AIM, LEAD_FLOOR = 0.8, 0.73
 
 
 class _Refinement:
-    def __init__(self, session: Session, w: Table) -> None:
+    def __init__(self, session: Session, logits: Table, w: Table) -> None:
         self.session, self.shape = session, session.world.shape
         shape = self.shape
         self.taught = (np.arange(shape.action_count)[:, None] == session.teachers).astype(
             np.float32
         )
-        self.actor = Actor(self.taught * HEAD_START, shape)
+        self.untouched = np.maximum(logits, -HEAD_START) + self.taught.T * (HEAD_START + 0.5)
+        self.actor = Actor(np.maximum(logits.T.copy(), -HEAD_START) + self.taught / 2, shape)
         head_starts = shape.spread(HEAD_START * np.array(shape.has_when))
         self.claimer = Climber((head_starts + np.tanh(w / (w.std() or 1)))[None], shape)
         self.claims = np.exp(self.claimer.logits[0])
@@ -78,14 +79,14 @@ class _Refinement:
     def improve(self, sums: Sums, left: float) -> None:
         """`left` runs from 1 to 0. The policy hardens towards the one that the board will run."""
         actor, rate = self.actor, RATE * min(1, left / 0.7 + 0.02)
-        entropy = ENTROPY * (left - 0.3) / 0.7
+        entropy = ENTROPY * left
         gradient = actor.gradient(
             sums.by_action / self.spread, -entropy * sums.visits * actor.logits
         )
         actor.climb(gradient + (self.taught - actor.chances) * (self.pulls * sums.visits), rate)
         self.claimer.climb(sums.by_claim[None] / self.spread, rate)
         np.clip(self.claimer.logits, -CLAIM_RANGE, CLAIM_RANGE, out=self.claimer.logits)
-        sharpness = 1 + (SHARPEST - 1) * max(0, 1 - left / 0.3)
+        sharpness = 1 + (SHARPEST - 1) * max(0, 1 - left / HARDENING_SHARE)
         actor.refresh(sharpness)
         self.claims = np.exp(self.claimer.logits[0] * sharpness)
 
@@ -101,18 +102,21 @@ class _Refinement:
 
     def check(self) -> None:
         session, shape = self.session, self.shape
-        learned = Learned(self.actor.logits.T.copy(), self.claimer.logits[0].copy())
+        # Rows that never lead have only drifted with their families, so the teacher keeps them.
+        q = np.where(session.visits[:, None] > 0, self.actor.logits.T, self.untouched)
+        learned = Learned(q, self.claimer.logits[0].copy())
         policy = learned.policy(shape)
         solo = solo_shares(session, policy, session.teachers, session.present)
         self.solo += np.nan_to_num(np.minimum(solo, 1) - self.solo) / 2  # One measure is noisy.
         self.pulls *= shape.spread(np.where(self.solo < SOLO_AIM, 3.0, 0.7))
+        np.clip(self.pulls, LEAST_PULL, MOST_PULL, out=self.pulls)
         outvoted = (lead_shares(session, policy, session.present) < LEAD_FLOOR) & shape.has_when
         session.offer(learned, float(np.sum(self.solo < SOLO_FLOOR) + np.sum(outvoted)))
 
 
 def joint(session: Session) -> None:
-    q = train_teachers(session)
-    refinement = _Refinement(session, w_learning(session, q, session.rounds(W_SHARE)))
+    q, logits = train_teachers(session)
+    refinement = _Refinement(session, logits, w_learning(session, q, session.rounds(W_SHARE)))
     session.stage = "All together"
     for _ in range(WARM_UP_ROUNDS):
         refinement.gather()

@@ -12,7 +12,7 @@ from qwbot_sim.engine.batch import LANES
 from qwbot_sim.fleets import World
 
 DEFAULT_ROUNDS = 2500
-CHOOSING_BATCHES = 4
+CHOOSING_BATCHES = 8
 
 
 class Session(Crew):

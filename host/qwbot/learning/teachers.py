@@ -1,5 +1,7 @@
 """Trains each behaviour alone, in spells that start inside its own situation."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from qwbot.learning.ascent import Actor, Ledger, teach_critic
@@ -8,7 +10,7 @@ from qwbot.learning.gradients import sum_for_own_rewards
 from qwbot.learning.learned import Learned, Table, greedy_odds
 from qwbot.learning.rules import learn_q, learn_w
 from qwbot.learning.session import Session
-from qwbot.learning.solo import solo_rewards
+from qwbot.learning.solo import fresh_moments, solo_rewards
 from qwbot_sim.engine.policy import Block, Policy
 from qwbot_sim.fleets import World, random_policy
 
@@ -85,16 +87,19 @@ def w_learning(crew: Crew, q: Table, rounds: int) -> Table:
     return w
 
 
-def train_teachers(session: Session) -> Table:
-    """Returns Q, and sets `session.teachers` to the better of the two ways for each behaviour."""
+def train_teachers(session: Session) -> tuple[Table, Table]:
+    """Returns Q and the logits. `session.teachers` gets the better way for each behaviour."""
     shape = session.world.shape
     session.stage = "Each behaviour alone"
     q = q_learning(session, session.rounds(_Q_SHARE))
     by_when = Learned(q, shape.spread(np.array(shape.has_when, np.float32)))
     session.teachers = q.argmax(axis=1)
     session.offer(by_when, meaning_lost=np.inf)  # Only so that Ctrl-C has something to keep
-    rivals = session.teachers, actor_critic(session, session.rounds(_ACTOR_SHARE)).argmax(axis=1)
+    logits = actor_critic(session, session.rounds(_ACTOR_SHARE))
+    rivals = session.teachers, logits.argmax(axis=1)
     odds = [greedy_odds(actions, shape.action_count) for actions in rivals]
-    by_q, by_actor = solo_rewards(session, by_when.policy(shape), odds, session.present).T
+    policy = replace(by_when, q=logits).policy(shape)
+    moments = fresh_moments(session, policy, "choose/teachers")
+    by_q, by_actor = solo_rewards(session, policy, odds, moments).T
     session.teachers = np.where(shape.spread(by_q > by_actor), *rivals)
-    return q
+    return q, logits
