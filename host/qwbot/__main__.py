@@ -1,3 +1,16 @@
-from qwbot.cli import main
+"""The entry point. It imports nothing until it can catch Ctrl-C."""
 
-main()
+
+def main() -> None:
+    try:
+        from qwbot import cli
+
+        cli.main()
+    except KeyboardInterrupt:  # Before Typer is there to catch it
+        from qwbot.exits import CAUSES, CTRL_C, exit_with
+
+        exit_with(CTRL_C, CAUSES[CTRL_C])
+
+
+if __name__ == "__main__":
+    main()

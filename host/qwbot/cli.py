@@ -1,6 +1,5 @@
 """The `qwbot` command: gathers the commands and turns failures into one line."""
 
-import json
 import logging
 import pkgutil
 import sys
@@ -12,11 +11,11 @@ from typing import Any, NoReturn
 import typer
 
 from qwbot import commands
+from qwbot.exits import CAUSES, exit_with
 from qwbot.terminal import note
 from qwbot_sim.errors import InputError, QwbotError
 
 _LISTED_FIRST = ("demo", "project", "train", "report", "flash", "robot")  # In order of use
-_TYPER_EXITS = {2: "an argument or option is wrong. See --help.", 130: "stopped by Ctrl-C."}
 
 
 def build_app() -> typer.Typer:
@@ -33,15 +32,9 @@ def build_app() -> typer.Typer:
     return app
 
 
-def _exit(cause: str, status: int) -> NoReturn:
-    if "--json" in sys.argv:
-        print(json.dumps({"error": cause}))
-    sys.exit(status)
-
-
 def _fail(error: QwbotError) -> NoReturn:
     note(f"qwbot: {error}")
-    _exit(str(error), error.exit_status)
+    exit_with(error.exit_status, str(error))
 
 
 class _Notes(logging.Handler):
@@ -64,11 +57,9 @@ def main() -> None:
     logger.addHandler(_Notes())
     try:
         build_app()(prog_name="qwbot")
-    except KeyboardInterrupt:  # Before Typer is there to catch it
-        _exit(_TYPER_EXITS[130], 130)
     except SystemExit as stop:
-        if isinstance(stop.code, int) and stop.code in _TYPER_EXITS:
-            _exit(_TYPER_EXITS[stop.code], stop.code)
+        if isinstance(stop.code, int) and stop.code in CAUSES:
+            exit_with(stop.code, CAUSES[stop.code])
         raise
     except QwbotError as error:
         _fail(error)

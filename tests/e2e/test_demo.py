@@ -28,7 +28,7 @@ def demo(tmp_path_factory):
     program = (
         "import sys; checkout = ('host', 'sim', 'firmware', 'hardware')\n"
         "sys.path = [path for path in sys.path if not path.endswith(checkout)]\n"
-        "from qwbot.cli import main; main()"
+        "from qwbot.__main__ import main; main()"
     )
     done = subprocess.run(
         [sys.executable, "-c", program, "demo", "--json"],

@@ -39,7 +39,7 @@ ON_CHIP_TIME = """
 import mmap, os, struct, sys, time
 clock = mmap.mmap(os.open(sys.argv.pop(1), os.O_RDWR), 8)
 time.monotonic = lambda *_: struct.unpack_from("d", clock)[0]
-from qwbot.cli import main
+from qwbot.__main__ import main
 main()
 """
 

@@ -146,14 +146,14 @@ def test_ctrl_c_while_scoring_says_where_the_tables_are(tmp_path):
 
 CTRL_C_IN_A_CALLBACK = """
 import ctypes, signal, time
-from qwbot import cli
+from qwbot import __main__, cli
 def work(**_):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
     for _ in range(1000):
         time.sleep(0.01)
 cli.build_app = lambda: work
-cli.main()
+__main__.main()
 """
 
 
