@@ -1,22 +1,17 @@
 """`compare`."""
 
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from qwbot.new_files import first_free, require_new_file
 from qwbot.terminal import JsonFlag, finish, note, progress_bar
 from qwbot_sim.errors import InputError
 
 app = typer.Typer()
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-
-
-def _free_name(world: str) -> Path:
-    names = (f"compare-{world}{f'-{n}' if n > 1 else ''}.png" for n in count(1))
-    return next(path for path in map(Path, names) if not path.exists())
 
 
 @app.command()
@@ -39,7 +34,6 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Train every method on one budget, and test all alike."""
-    from qwbot.logs.files import require_new_file
 
     if out and out.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"{out}: a plot's name must end in {', '.join(_PLOT_SUFFIXES)}.")
@@ -52,7 +46,7 @@ def compare(
         found = running.compare(
             world, seeds=seeds, methods=method or (), effort=effort, threads=threads, show=show
         )
-    out = out or _free_name(found.world)
+    out = out or first_free(lambda n: f"compare-{found.world}{f'-{n}' if n > 1 else ''}.png")
     try:
         found.plot(out)
     except OSError as error:  # The figures took minutes, and are still worth printing.

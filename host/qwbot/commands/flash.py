@@ -1,3 +1,5 @@
+"""`flash`."""
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

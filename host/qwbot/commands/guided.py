@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from qwbot.ports import PortOption
-from qwbot.terminal import JsonFlag, finish
+from qwbot.terminal import JsonFlag, ProjectArgument, finish
 from qwbot_sim.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,9 +49,7 @@ def selftest(
 
 @app.command()
 def calibrate(
-    project: Annotated[
-        Path, typer.Argument(help="A folder with qwbot.toml, or that file.")
-    ] = Path(),
+    project: ProjectArgument = Path(),
     only: Annotated[
         list[Part] | None,
         typer.Option(case_sensitive=False, help="Measure this part, and keep the others."),

@@ -1,11 +1,11 @@
 """`logs` and `replay`."""
 
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from qwbot.new_files import first_free, require_new_file
 from qwbot.ports import PortOption
 from qwbot.terminal import JsonFlag, RunArgument, finish
 from qwbot_sim.errors import InputError, QwbotError
@@ -32,11 +32,11 @@ def logs(
     """Fetch the last run that was started by the robot's button."""
     from qwbot.link import connect
     from qwbot.logs.black_box import read_black_box
-    from qwbot.logs.files import require_new_file, write_log
+    from qwbot.logs.files import write_log
     from qwbot.logs.spreadsheet import write_csv
     from qwbot.logs.summary import describe_trace
 
-    out = out or next(path for n in count(1) if not (path := Path(f"log-{n:03}.mcap")).exists())
+    out = out or first_free(lambda number: f"log-{number:03}.mcap")
     if csv and csv.resolve() == out.resolve():
         raise InputError("--out and --csv name the same file. Give each its own.")
     for path in filter(None, (out, csv)):

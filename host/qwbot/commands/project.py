@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from qwbot.terminal import JsonFlag, ProjectArgument, finish
+from qwbot.terminal import JsonFlag, ProjectArgument, columns, finish
 
 app = typer.Typer()
 
@@ -30,7 +30,6 @@ def init(
 @app.command()
 def check(project: ProjectArgument, as_json: JsonFlag = False) -> None:
     """Check a project, and say whether its tables fit the board."""
-    from qwbot.evaluation.text import columns
     from qwbot.project.loading import load_project
 
     loaded = load_project(project)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from qwbot.new_files import require_new_file
 from qwbot.terminal import JsonFlag, RunArgument, finish
 from qwbot_sim.errors import InputError
 
@@ -37,7 +38,7 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a page that replays a run and explains each decision."""
-    from qwbot.logs.files import read_log, require_new_file, write_log
+    from qwbot.logs.files import read_log, write_log
     from qwbot.runs import open_run
 
     if (start or end) and not log:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from qwbot.new_files import require_new_file
 from qwbot.ports import PortOption, find_port
 from qwbot.terminal import JsonFlag, finish
 
@@ -54,7 +55,7 @@ def drive(
     from qwbot import tether
     from qwbot.link import connect
     from qwbot.live import live_view
-    from qwbot.logs.files import require_new_file, write_log
+    from qwbot.logs.files import write_log
 
     tether.ticks_in(seconds)
     if log:

@@ -1,3 +1,5 @@
+"""`virtual`."""
+
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated

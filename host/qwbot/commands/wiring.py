@@ -1,10 +1,12 @@
+"""`wiring`."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from qwbot.new_files import require_new_file
 from qwbot.terminal import JsonFlag, finish
-from qwbot_sim.errors import InputError
 
 app = typer.Typer()
 
@@ -20,7 +22,6 @@ def wiring(
     from qwbot_sim.profile import load_profile
 
     profile = load_profile(robot)
-    if out.exists():
-        raise InputError(f"{out} already exists. Remove it, or choose another name with --out.")
+    require_new_file(out)
     out.write_bytes(draw(profile))
     finish(as_json, {"diagram": str(out)}, f"The wiring of {profile.name} is in {out}.")

@@ -3,11 +3,11 @@
 import textwrap
 from typing import Any
 
-from qwbot.evaluation.text import columns
 from qwbot.explanation.contest import Contest, stake_name
 from qwbot.explanation.vocabulary import bin_of
 from qwbot.explanation.what_if import Answer
 from qwbot.tables import BehaviourLabel, Tables
+from qwbot.terminal import columns
 from qwbot_firmware.core.values import NOBODY
 
 _LINE_WIDTH = 100

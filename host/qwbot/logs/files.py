@@ -14,6 +14,7 @@ from mcap.writer import Writer
 from zstandard import ZstdError
 
 from qwbot.logs.trace import READING_NAMES, Trace
+from qwbot.new_files import require_new_file
 from qwbot.tables import Tables
 from qwbot_firmware.core.senses import VALUE_LIMIT
 from qwbot_firmware.core.values import FIRST_SENSE, READING_COUNT
@@ -30,15 +31,6 @@ _POSE = ("x_m", "y_m", "heading_rad")
 _CHUNK_BYTES = 64 * 1024  # A file cut short loses its last chunk: about 150 decisions at most.
 _MAX_RECORD_BYTES = 64 * 1024 * 1024
 _BATCH_ROWS = 4096
-
-
-def require_new_file(path: Path) -> None:
-    """For checking before a run, rather than after it, that its log can be kept."""
-    if path.exists():
-        raise InputError(f"{path} exists already. Name another file, or delete it first.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch(exist_ok=False)
-    path.unlink()
 
 
 def write_log(trace: Trace, path: Path) -> None:

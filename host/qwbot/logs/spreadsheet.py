@@ -4,8 +4,8 @@ import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from qwbot.logs.files import require_new_file
 from qwbot.logs.trace import READING_NAMES, Integers, Trace
+from qwbot.new_files import require_new_file
 from qwbot.terminal import printable
 
 
