@@ -6,12 +6,11 @@ from typing import Any
 from qwbot.flashing.halt import motor_pins
 from qwbot_firmware.core import values
 from qwbot_firmware.core.blackbox import ANY_TICK, STALL
-from qwbot_firmware.core.calibration import TRIM_COUNT
-from qwbot_firmware.core.trims import UNIT_GAIN
 from qwbot_firmware.core.values import FULL_SCALE
 from qwbot_firmware.halt import WATCHDOG_CONTROL
 from qwbot_sim.profile import Motor, Profile
-from qwbot_sim.profile_checks import CHIPS
+from qwbot_sim.profile_checks import ADC_FULL_SCALE_V, CHIPS
+from qwbot_sim.traits import nominal_trims
 
 SONAR_SLOTS = {"left": values.SONAR_LEFT, "front": values.SONAR_FRONT, "right": values.SONAR_RIGHT}
 FLOOR_SLOTS = {
@@ -21,7 +20,6 @@ FLOOR_SLOTS = {
 }
 SIDES = {"left": 0, "right": 1}
 
-_ADC_MV = 3300
 _FIRST_FLOOR_TRIM = 2
 _FIRST_LIGHT_TRIM = 5
 # These keep the black box small. Both steps lie below the sensors' noise.
@@ -33,7 +31,6 @@ _BATTERY_TICKS = 10
 def board_config(profile: Profile) -> dict[str, Any]:
     motors = profile.motors
     wheels = (motors.left, motors.right)
-    motor_trim = [round(motors.dead_band * FULL_SCALE), UNIT_GAIN]
     config = {
         "robot": profile.name,
         "watchdog": WATCHDOG_CONTROL[CHIPS[profile.board.chip].family],
@@ -46,7 +43,7 @@ def board_config(profile: Profile) -> dict[str, Any]:
         "motor_pins": motor_pins(profile),
         "motors": [_motor(wheel) for wheel in wheels],
         "um_per_edge": _um_per_edge(profile),
-        "trims": [motor_trim] * 2 + [[0, UNIT_GAIN]] * (TRIM_COUNT - 2),
+        "trims": [list(trim) for trim in nominal_trims(profile)],
         "battery": _battery(profile),
         "sonars": sorted(
             [SONAR_SLOTS[name], sonar.trigger_pin, sonar.echo_pin]
@@ -72,7 +69,7 @@ def _um_per_edge(profile: Profile) -> int:
 def _battery(profile: Profile) -> dict[str, int]:
     return {
         "pin": profile.battery.pin,
-        "full_mv": round(_ADC_MV * profile.battery.factor),
+        "full_mv": round(1000 * ADC_FULL_SCALE_V * profile.battery.factor),
         "flat_mv": round(profile.battery.flat_v * 1000),
         "step_mv": _BATTERY_STEP_MV,
         "report_ticks": _BATTERY_TICKS,

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from qwbot.evaluation.scorecard import arenas_name
+from qwbot.evaluation.scorecard import TEST_ARENAS
 from qwbot.project.loading import Project, load_project
 from qwbot.project.schema import TASKS
 from qwbot.tasks import task_project
@@ -40,14 +40,14 @@ class _Single(RobotEnv):
         self, world: str, vector_reward: bool, render_mode: str | None = None, **options: Any
     ) -> None:
         simulator = _simulator(world, 1, **options)
-        super().__init__(simulator, arenas_name(0), vector_reward, render_mode)
+        super().__init__(simulator, TEST_ARENAS, vector_reward, render_mode)
 
 
 def _vector(
     world: str, num_envs: int, vector_reward: bool, render_mode: str | None = None, **options: Any
 ) -> RobotVectorEnv:
     simulator = _simulator(world, num_envs, **options)
-    return RobotVectorEnv(simulator, arenas_name(0), vector_reward, render_mode)
+    return RobotVectorEnv(simulator, TEST_ARENAS, vector_reward, render_mode)
 
 
 def make_env(project: Project | Path | str, *, num_envs: int | None = None, **options: Any) -> Any:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qwbot_sim.errors import InputError
+from qwbot_sim.errors import InputError, require_within
 
 History = tuple[Any, ...]
 Floats = NDArray[np.float64]
@@ -36,11 +36,6 @@ class Plan(NamedTuple):
     action_values: dict[Any, float]  # v(ha)
 
 
-def _check_discount(discount: float) -> None:
-    if not 0 <= discount <= 1:
-        raise InputError(f"discount: {discount} is out of range. Use 0 to 1.")
-
-
 def plan(
     model: Callable[[History], Mapping[Any, float]],
     utility: Callable[[History], float],
@@ -56,9 +51,8 @@ def plan(
     A history grows by an action and then an observation. `model` is given one that ends in an
     action, and returns each observation's chance. No observations at all end the episode.
     """
-    _check_discount(discount)
-    if not 1 <= horizon <= MAX_HORIZON:
-        raise InputError(f"horizon: {horizon} is out of range. Use 1 to {MAX_HORIZON}.")
+    require_within("discount", discount, 0, 1)
+    require_within("horizon", horizon, 1, MAX_HORIZON)
     if not len(actions):
         raise InputError("actions: there are none. Give at least one.")
     searched = count(1)
@@ -140,7 +134,7 @@ def value_iteration(model: Transitions, discount: float, horizon: int | None = N
 
     An action with no transitions is worth -inf, and a state with none ends the episode.
     """
-    _check_discount(discount)
+    require_within("discount", discount, 0, 1)
     if horizon is None:
         if discount == 1:
             raise InputError("discount: 1 need not converge. Lower it, or give a horizon.")

@@ -1,6 +1,5 @@
 """One simulated robot, seen from its pins: duty goes in, raw sensor levels come out."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,6 +12,7 @@ from qwbot_sim.loading import (
     SONARS,
     draw_episode,
     load_batch,
+    pose_of,
     set_battery,
     set_poses,
 )
@@ -64,8 +64,7 @@ class Body:
 
     @property
     def pose(self) -> tuple[float, float, float]:
-        x, y, cos, sin = (float(self.batch[name][0]) for name in ("x", "y", "cos", "sin"))
-        return x, y, math.atan2(sin, cos)
+        return pose_of(self.batch)
 
     @pose.setter
     def pose(self, pose: tuple[float, float, float]) -> None:

@@ -31,3 +31,8 @@ def other_format(found: object, known: int) -> str:
 def require_format(found: object, known: int, source: object) -> None:
     if found != known:
         raise InputError(f"{source}: {other_format(found, known)}")
+
+
+def require_within(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name}: {value} is out of range. Use {low} to {high}.")

@@ -124,6 +124,11 @@ def _load_arenas(batch: Batch, arenas: Sequence[Arena]) -> None:
     batch["far_x"], batch["far_y"] = np.transpose([a.size for a in arenas]) - 2 * batch["border_m"]
 
 
+def pose_of(batch: Batch, lane: int = 0) -> tuple[float, float, float]:
+    x, y, cos, sin = (float(batch[name][lane]) for name in ("x", "y", "cos", "sin"))
+    return x, y, math.atan2(sin, cos)
+
+
 def set_poses(batch: Batch, x: Any, y: Any, heading: Any) -> None:
     batch["x"], batch["y"], batch["cos"], batch["sin"] = x, y, np.cos(heading), np.sin(heading)
     batch["lamp_m"] = np.hypot(batch["lamp_x"] - x, batch["lamp_y"] - y)

@@ -8,7 +8,7 @@ from qwbot.comparison.house_hand import house_hand
 from qwbot.comparison.optimum import bunny_optimum
 from qwbot.comparison.results import Trial
 from qwbot.evaluation.outcomes import Outcome, drive
-from qwbot.evaluation.scorecard import arenas_name
+from qwbot.evaluation.scorecard import TEST_ARENAS
 from qwbot.hand import hand_outcome
 from qwbot.hand.driving import can_drive
 from qwbot.learning.methods import METHODS, Method
@@ -19,8 +19,6 @@ from qwbot_sim.fleets import World, random_policy
 from qwbot_sim.grids import BUNNY, HOUSE, GridWorld
 from qwbot_sim.grids.world import new_overseer
 from qwbot_sim.terms import Term
-
-TEST_EPISODES = arenas_name(0)  # As `eval` uses
 
 # Trains, and returns the test to be run once the clock has stopped.
 Entrant = Callable[[Session], Callable[[], Trial]]
@@ -62,18 +60,18 @@ class GridContest:
         self.untrained = {"random": lambda: self._test(random_policy(world.shape))}
         if world.rules is HOUSE:
             self.untrained["hand"] = lambda: Trial(
-                world.steered_scores(house_hand, TEST_EPISODES, self.episodes)
+                world.steered_scores(house_hand, TEST_ARENAS, self.episodes)
             )
 
     def _test(self, policy: Policy) -> Trial:
-        return Trial(self.world.scores(policy, TEST_EPISODES, self.episodes))
+        return Trial(self.world.scores(policy, TEST_ARENAS, self.episodes))
 
     def _whole_state(self, name: str) -> Entrant:
         def train(session: Session) -> Callable[[], Trial]:
             policy, choices, picks_leader, size = WHOLE_STATE[name](session, self.world)
             overseer = new_overseer(choices, picks_leader)
             return lambda: Trial(
-                self.world.scores(policy, TEST_EPISODES, self.episodes, overseer), size
+                self.world.scores(policy, TEST_ARENAS, self.episodes, overseer), size
             )
 
         return train
@@ -98,11 +96,11 @@ class ProjectContest:
         self.untrained = {"random": lambda: self._test(random_policy(self.world.shape))}
         if can_drive(project):
             self.untrained["hand"] = lambda: _on_wheels(
-                hand_outcome(project, TEST_EPISODES, self.episodes)
+                hand_outcome(project, TEST_ARENAS, self.episodes)
             )
 
     def _test(self, policy: Policy) -> Trial:
-        return _on_wheels(drive(self.world, policy, TEST_EPISODES, self.episodes))
+        return _on_wheels(drive(self.world, policy, TEST_ARENAS, self.episodes))
 
     def optimum(self) -> float | None:
         return None

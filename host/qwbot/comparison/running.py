@@ -13,7 +13,7 @@ from qwbot.comparison.results import Comparison, Row, Trial
 from qwbot.learning.crew import ROUND_STEPS
 from qwbot.learning.session import DEFAULT_ROUNDS, Session
 from qwbot.project.loading import Project, load_project
-from qwbot_sim.errors import InputError, unknown
+from qwbot_sim.errors import InputError, require_within, unknown
 from qwbot_sim.grids import GRIDS, GridWorld
 from qwbot_sim.settings import fold
 
@@ -52,10 +52,8 @@ class _Trainings:
 
 
 def _check(contest: Contest, methods: Sequence[str], seeds: int, effort: float) -> None:
-    if not 1 <= seeds <= MAX_SEEDS:
-        raise InputError(f"seeds: {seeds} is out of range. Use 1 to {MAX_SEEDS}.")
-    if not EFFORTS[0] <= effort <= EFFORTS[1]:
-        raise InputError(f"effort: {effort} is out of range. Use {EFFORTS[0]} to {EFFORTS[1]}.")
+    require_within("seeds", seeds, 1, MAX_SEEDS)
+    require_within("effort", effort, *EFFORTS)
     known = [*contest.entrants, *contest.untrained]
     for method in methods:
         if method not in known:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qwbot.evaluation.outcomes import is_stuck
-from qwbot.evaluation.scorecard import arenas_name
+from qwbot.evaluation.scorecard import TEST_ARENAS
 from qwbot.runs import Run
 from qwbot_sim.engine.policy import IN_SITUATION, Block
 from qwbot_sim.engine.rollout import Recording
@@ -52,7 +52,7 @@ def take_census(run: Run) -> Census:
     labels = run.tables.labels
     sensed = (labels.senses[name] for each in labels.behaviours for name in each.senses)
     census.met = {label.slot: np.zeros(0, np.int64) for label in sensed}
-    for convoy in world.convoys(arenas_name(0), CENSUS_EPISODES):
+    for convoy in world.convoys(TEST_ARENAS, CENSUS_EPISODES):
         for block, recording in convoy.windows(policy):
             census.add(block, recording, convoy.lanes)
         census.stalled += int((block.alive[-1, : convoy.lanes] == 0).sum())

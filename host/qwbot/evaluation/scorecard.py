@@ -16,7 +16,7 @@ from qwbot.learning.crew import Crew
 from qwbot.learning.solo import fresh_moments, solo_shares
 from qwbot.runs import Run, open_run
 from qwbot_sim.engine.policy import Policy
-from qwbot_sim.errors import InputError
+from qwbot_sim.errors import require_within
 from qwbot_sim.fleets import random_policy
 from qwbot_sim.terms import UNITS_AND_NEEDS, Term
 from qwbot_sim.traits import STRESS
@@ -81,6 +81,9 @@ class Scorecard:
 def arenas_name(seed: int) -> str:
     """Training and choosing use other names, so these arenas are never seen before."""
     return f"report/{seed}"
+
+
+TEST_ARENAS = arenas_name(0)  # Those on which `train` scores a run, and `eval` by default
 
 
 def _percent(share: float) -> float | None:
@@ -202,8 +205,7 @@ def evaluate(
     rewards: CustomRewards | None = None,
 ) -> Scorecard:
     """Score a run on fresh arenas. A run trained with custom `rewards` needs them again."""
-    if not 2 <= arenas <= MAX_ARENAS:
-        raise InputError(f"arenas: {arenas} is out of range. Use 2 to {MAX_ARENAS}.")
+    require_within("arenas", arenas, 2, MAX_ARENAS)
     run = run if isinstance(run, Run) else open_run(run)
     if not rewards and run.record.get("custom_rewards"):
         logging.getLogger("qwbot").warning(

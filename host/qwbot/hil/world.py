@@ -1,6 +1,5 @@
 """The trainer's simulator, one tick at a time, for a robot whose decisions are made elsewhere."""
 
-import math
 from collections.abc import Sequence
 from copy import copy
 from random import Random
@@ -8,7 +7,7 @@ from random import Random
 from qwbot_firmware.core.arbiters import take_action
 from qwbot_firmware.core.values import DARKEST_LEFT, WINNER, WISH_LEFT, WISH_RIGHT
 from qwbot_sim.fleets import new_block
-from qwbot_sim.loading import Episode
+from qwbot_sim.loading import Episode, pose_of
 from qwbot_sim.wheeled import Convoy, WheeledWorld
 
 
@@ -32,8 +31,7 @@ class TickWorld:
 
     @property
     def pose(self) -> tuple[float, float, float]:
-        x, y, cos, sin = (float(self._convoy.batch[name][0]) for name in ("x", "y", "cos", "sin"))
-        return x, y, math.atan2(sin, cos)
+        return pose_of(self._convoy.batch)
 
 
 def score_of(

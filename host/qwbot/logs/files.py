@@ -13,7 +13,7 @@ from mcap.stream_reader import StreamReader
 from mcap.writer import Writer
 from zstandard import ZstdError
 
-from qwbot.logs.trace import READING_NAMES, Trace
+from qwbot.logs.trace import POSE_NAMES, READING_NAMES, Trace
 from qwbot.new_files import require_new_file
 from qwbot.tables import Tables
 from qwbot_firmware.core.senses import VALUE_LIMIT
@@ -27,7 +27,6 @@ _SIGNS_OF_DAMAGE = (McapError, ZstdError, ValueError, LookupError, TypeError, *_
 _LIBRARY = "qwbot"
 _TABLES = "tables.qwt"
 _CHOICES = ("winner", "action", "reflex", "prior_reflex")
-_POSE = ("x_m", "y_m", "heading_rad")
 _CHUNK_BYTES = 64 * 1024  # A file cut short loses its last chunk: about 150 decisions at most.
 _MAX_RECORD_BYTES = 64 * 1024 * 1024
 _BATCH_ROWS = 4096
@@ -62,7 +61,7 @@ def _write_decisions(writer: Writer, trace: Trace) -> None:
     types = dict.fromkeys((*READING_NAMES, *_CHOICES), "integer")
     columns: list[Any] = [trace.readings, *(getattr(trace, name) for name in _CHOICES)]
     if trace.pose is not None:
-        types |= dict.fromkeys(_POSE, "number")
+        types |= dict.fromkeys(POSE_NAMES, "number")
         columns.append(trace.pose)
     channel = _channel(writer, "decisions", types)
     forms = (f'"{key}":{"%d" if kind == "integer" else "%.4f"}' for key, kind in types.items())
@@ -128,7 +127,7 @@ class _Rows:
 
     def _parse(self) -> None:
         if rows := json.loads(b"[" + b",".join(self._waiting) + b"]"):
-            keys = (*READING_NAMES, *_CHOICES, *(_POSE if _POSE[0] in rows[0] else ()))
+            keys = (*READING_NAMES, *_CHOICES, *(POSE_NAMES if POSE_NAMES[0] in rows[0] else ()))
             self._batches.append(np.array([[row[key] for key in keys] for row in rows], float))
         self._waiting.clear()
 

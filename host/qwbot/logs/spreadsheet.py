@@ -4,7 +4,7 @@ import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from qwbot.logs.trace import READING_NAMES, Integers, Trace
+from qwbot.logs.trace import POSE_NAMES, READING_NAMES, Integers, Trace
 from qwbot.new_files import require_new_file
 from qwbot.terminal import printable
 
@@ -36,7 +36,7 @@ def write_csv(
     }
     if trace.pose is not None:
         poses = trace.pose.astype(float).round(4).T.tolist()
-        columns |= dict(zip(("x_m", "y_m", "heading_rad"), poses, strict=True))
+        columns |= dict(zip(POSE_NAMES, poses, strict=True))
     require_new_file(path)
     # Excel reads UTF-8 only after a byte-order mark.
     with path.open("x", encoding="utf-8-sig", newline="") as file:

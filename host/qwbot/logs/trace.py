@@ -37,6 +37,7 @@ READING_NAMES = (
     "bumped_left",
     "bumped_right",
 )
+POSE_NAMES = ("x_m", "y_m", "heading_rad")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qwbot.evaluation.scorecard import arenas_name
+from qwbot.evaluation.scorecard import TEST_ARENAS
 from qwbot.logs.trace import Trace
 from qwbot.report.scenery import arena_json
 from qwbot.runs import Run
@@ -16,7 +16,6 @@ from qwbot_firmware.core.reflexes import guard
 from qwbot_sim.arenas import Arena
 from qwbot_sim.wheeled import Convoy, image_policy
 
-TEST_ARENAS = arenas_name(0)
 _UNSCORED_EPISODES = 64
 
 

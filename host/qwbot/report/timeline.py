@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from qwbot.board_config import FLOOR_SLOTS, SONAR_SLOTS
 from qwbot.explanation.contest import Contest
 from qwbot.explanation.referee import Referee
 from qwbot.explanation.vocabulary import Vocabulary, bin_of, senses_in_order
@@ -17,8 +18,8 @@ from qwbot_firmware.core.values import NOBODY
 Json = dict[str, Any]
 
 _DRAWN = {
-    "sonar": {"left": slots.SONAR_LEFT, "front": slots.SONAR_FRONT, "right": slots.SONAR_RIGHT},
-    "floor": {"left": slots.FLOOR_LEFT, "centre": slots.FLOOR_CENTRE, "right": slots.FLOOR_RIGHT},
+    "sonar": SONAR_SLOTS,
+    "floor": FLOOR_SLOTS,
     "bumped": {"left": slots.BUMPED_LEFT, "right": slots.BUMPED_RIGHT},
 }
 

@@ -13,11 +13,12 @@ from qwbot_sim.engine.policy import Array
 from qwbot_sim.engine.stepping import step_batch
 from qwbot_sim.environments.drawing import draw_floor, with_robot
 from qwbot_sim.environments.observations import HIGHEST
-from qwbot_sim.errors import InputError
+from qwbot_sim.errors import InputError, require_within
 from qwbot_sim.grids import GridEpisode, GridWorld
 from qwbot_sim.grids.rollout import advance_all
 from qwbot_sim.grids.rules import GridRules
 from qwbot_sim.grids.world import GridFleet
+from qwbot_sim.loading import pose_of
 from qwbot_sim.wheeled import WheeledWorld
 
 MAX_ROBOTS = 16384
@@ -30,8 +31,7 @@ class Simulator(ABC):
     steps_per_s: float
 
     def __init__(self, behaviours: list[str], count: int) -> None:
-        if not 1 <= count <= MAX_ROBOTS:
-            raise InputError(f"num_envs: {count} is out of range. Use 1 to {MAX_ROBOTS}.")
+        require_within("num_envs", count, 1, MAX_ROBOTS)
         self.behaviours, self.count = behaviours, count
         self._spans = [slice(first, first + LANES) for first in range(0, count, LANES)]
         self._paid: Array = np.zeros((len(self._spans), len(behaviours) + 1, LANES), np.float32)
@@ -101,9 +101,7 @@ class WheeledSimulator(Simulator):
 
     def pose(self, robot: int = 0) -> tuple[float, float, float]:
         """x and y in metres, and the heading in radians."""
-        batch, lane = self._batches[robot // LANES], robot % LANES
-        x, y, cos, sin = (float(batch[name][lane]) for name in ("x", "y", "cos", "sin"))
-        return x, y, math.atan2(sin, cos)
+        return pose_of(self._batches[robot // LANES], robot % LANES)
 
     def picture(self, robot: int) -> Array:
         room = self.world.room

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 
 from qwbot_sim.profile import Motor, Profile
+from qwbot_sim.profile_checks import ADC_FULL_SCALE_V
 from qwbot_sim.virtual.wiring import SIDES, Wiring
 from qwbot_sim.virtual.world import World
 
@@ -13,7 +14,6 @@ Edge = tuple[int, int, int]  # time in us, pin, new level
 STEP_US = 20_000
 NEVER_US = 1 << 60
 _SHORTEST_STEP_US = 1000
-_ADC_V = 3.3
 _TRIGGER_US = 10
 _BURST_US = 460  # From the trigger's end to the echo pin's rise
 _ECHO_US_PER_M = 5800
@@ -173,4 +173,4 @@ class Circuit:
                 self._plan(now_us, pin, int(self.wiring.stuck.get(("sonar", sonar), 0)))
         self._plan(now_us, profile.board.button_pin, int(now_us >= self.button_until_us))
         battery_v = 0.0 if self.usb_only else world.battery_v
-        self.analog[profile.battery.pin] = battery_v / profile.battery.factor / _ADC_V
+        self.analog[profile.battery.pin] = battery_v / profile.battery.factor / ADC_FULL_SCALE_V

@@ -4,6 +4,7 @@ import select
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from qwbot_sim.profile_checks import CHIPS
 from qwbot_sim.virtual.board import wire
 from qwbot_sim.virtual.circuit import NEVER_US
 from qwbot_sim.virtual.disk import ERASED_BLOCK, Disk
@@ -32,7 +33,8 @@ class Controller:
         self.pwm_hz: dict[int, int] = {}
         self.resets: list[tuple[float, str]] = []
         self.output = bytearray()
-        self._first_adc_pin = 40 if self._circuit.profile.board.chip == "rp2350b" else 26
+        self._chip = CHIPS[self._circuit.profile.board.chip]
+        self._first_adc_pin = self._chip.adc_pins[0]
         self._switches = sum(1 << pin for pin in self._circuit.switch_pins)
         self._scratch: dict[int, int] = {}
         self._levels = 0
@@ -83,7 +85,7 @@ class Controller:
             self._scratch.clear()
         return {
             "machine": board.machine,
-            "gpio_count": 48 if board.chip == "rp2350b" else 30,
+            "gpio_count": len(self._chip.pins),
             "first_adc_pin": self._first_adc_pin,
             "watchdog_control": 0x40058000 if board.chip == "rp2040" else 0x400D8000,
             "disk": str(self._disk.path),
