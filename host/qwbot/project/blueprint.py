@@ -1,7 +1,6 @@
-"""Turns a project's settings into the layout of its table image, and into its rewards."""
+"""Turns a project's settings into the layout of its table image."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -14,11 +13,9 @@ from qwbot.tables import BehaviourLabel, Labels, SenseLabel, pack_image
 from qwbot_firmware.core.arbiters import HIGHEST_W
 from qwbot_firmware.core.image import MAX_CUTS, MAX_REFLEXES
 from qwbot_firmware.core.values import ALWAYS, READING_COUNT
-from qwbot_sim.errors import InputError, unknown
+from qwbot_sim.errors import InputError
 from qwbot_sim.profile import Profile
-from qwbot_sim.rooms import Room
 from qwbot_sim.settings import fold
-from qwbot_sim.terms import UNITS_AND_NEEDS, Payment, Rewards, Term
 
 
 @dataclass(frozen=True)
@@ -184,44 +181,3 @@ def draw_blueprint(settings: Settings, profile: Profile) -> Blueprint:
             "drop a sense or some edges."
         )
     return blueprint
-
-
-def _room_has(room: Room, thing: str) -> bool:
-    line = room.line or room.course
-    things = {
-        "lamp": room.lamp or room.lamp_at,
-        "line": line,
-        "border": room.border,
-        "patches": room.patches[1] or room.patch,
-        "tape": room.strips[1] or room.tape or room.border or line,
-    }
-    return bool(things[thing])
-
-
-def _payment(earner: int, key: str, weight: float, writer: StepWriter, room: Room) -> Payment:
-    typed, *condition = re.split(r"\s+when\s+", key.strip(), maxsplit=1, flags=re.IGNORECASE)
-    terms = {term.name.lower(): term for term in Term}
-    if fold(typed) not in terms:
-        raise ValueError(unknown("reward", typed, terms))
-    term = terms[fold(typed)]
-    needs = UNITS_AND_NEEDS[term][1]
-    if needs and not _room_has(room, needs):
-        raise ValueError(
-            f'"{typed}" never counts in a room with no {needs}. Add that under [room].'
-        )
-    return Payment(
-        earner, key, term, writer.condition(*condition).slot if condition else ALWAYS, weight
-    )
-
-
-def write_rewards(settings: Settings, profile: Profile, first_slot: int) -> Rewards:
-    """Rewards' conditions run in the simulator alone, in the slots after the board's."""
-    writer = StepWriter(settings, profile, first_slot)
-    earners = {
-        f"behaviours.{name}.reward": each.reward for name, each in settings.behaviours.items()
-    }
-    payments = []
-    for earner, (table, weights) in enumerate((earners | {"score": settings.score}).items()):
-        with blaming(table):
-            payments += [_payment(earner, *each, writer, settings.room) for each in weights.items()]
-    return Rewards(payments, writer.steps, writer.memory)

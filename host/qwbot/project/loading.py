@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from qwbot.calibration.effects import calibrated_model
 from qwbot.calibration.record import CALIBRATION_FILE, Calibration, parse_calibration
-from qwbot.project.blueprint import Blueprint, draw_blueprint, write_rewards
+from qwbot.project.blueprint import Blueprint, draw_blueprint
 from qwbot.project.memory import check_memory
+from qwbot.project.rewards import write_rewards
 from qwbot.project.schema import Settings
 from qwbot.runs import RECORD_FILE, ROBOT_FILE
 from qwbot_firmware.core.image import Image

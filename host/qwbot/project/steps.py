@@ -96,13 +96,16 @@ class StepWriter:
             )
         return self._extreme(recipe, fitted)
 
+    def _next_slot(self, needed: int = 1) -> int:
+        if len(self.steps) + needed > MAX_STEPS:
+            raise ValueError(f"the senses and conditions need over {MAX_STEPS} steps. Use fewer.")
+        return self._first_slot + len(self.steps)
+
     def _write(self, op: int, a: int, b: int = 0, c: int = 0, start: int = 0) -> int:
         for (slot, *step), its_start in zip(self.steps, self.memory, strict=True):
             if step == [op, a, b, c] and its_start == start:
                 return slot
-        if len(self.steps) == MAX_STEPS:
-            raise ValueError(f"the senses and conditions need over {MAX_STEPS} steps. Use fewer.")
-        self.steps.append([self._first_slot + len(self.steps), op, a, b, c])
+        self.steps.append([self._next_slot(), op, a, b, c])
         self.memory.append(start)
         return self.steps[-1][0]
 
@@ -125,9 +128,7 @@ class StepWriter:
 
     def _previous(self, now: Signal) -> Signal:
         """The first step copies the second before the second has been brought up to date."""
-        if len(self.steps) >= MAX_STEPS - 1:
-            raise ValueError(f"the senses and conditions need over {MAX_STEPS} steps. Use fewer.")
-        slot = self._first_slot + len(self.steps)
+        slot = self._next_slot(needed=2)
         self.steps += [
             [slot, ops.HIGHEST, *[slot + 1] * 3],
             [slot + 1, ops.HIGHEST, *[now.slot] * 3],
@@ -225,12 +226,8 @@ class StepWriter:
         inside = self.within(*self.bounds(parsed))
         return self.within(inside, 0, 0) if parsed.operator == "!=" else inside
 
-    def ways(self, text: str) -> list[Demands]:
-        ways = self._ways(parse_condition(text), True)
-        if not ways:
-            raise ValueError(f'"{text}" can never hold. Check its numbers, units and signs.')
-        return ways
-
     def condition(self, text: str) -> Signal:
-        self.ways(text)
-        return self._flag(parse_condition(text))
+        parsed = parse_condition(text)
+        if not self._ways(parsed, True):
+            raise ValueError(f'"{text}" can never hold. Check its numbers, units and signs.')
+        return self._flag(parsed)

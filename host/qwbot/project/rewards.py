@@ -1,0 +1,52 @@
+"""Turns the behaviours' rewards and the score into the payments that the simulator makes."""
+
+import re
+
+from qwbot.project.schema import Settings
+from qwbot.project.steps import StepWriter, blaming
+from qwbot_firmware.core.values import ALWAYS
+from qwbot_sim.errors import unknown
+from qwbot_sim.profile import Profile
+from qwbot_sim.rooms import Room
+from qwbot_sim.settings import fold
+from qwbot_sim.terms import UNITS_AND_NEEDS, Payment, Rewards, Term
+
+
+def _room_has(room: Room, thing: str) -> bool:
+    line = room.line or room.course
+    things = {
+        "lamp": room.lamp or room.lamp_at,
+        "line": line,
+        "border": room.border,
+        "patches": room.patches[1] or room.patch,
+        "tape": room.strips[1] or room.tape or room.border or line,
+    }
+    return bool(things[thing])
+
+
+def _payment(earner: int, key: str, weight: float, writer: StepWriter, room: Room) -> Payment:
+    typed, *condition = re.split(r"\s+when\s+", key.strip(), maxsplit=1, flags=re.IGNORECASE)
+    terms = {term.name.lower(): term for term in Term}
+    if fold(typed) not in terms:
+        raise ValueError(unknown("reward", typed, terms))
+    term = terms[fold(typed)]
+    needs = UNITS_AND_NEEDS[term][1]
+    if needs and not _room_has(room, needs):
+        raise ValueError(
+            f'"{typed}" never counts in a room with no {needs}. Add that under [room].'
+        )
+    gate = writer.condition(*condition).slot if condition else ALWAYS
+    return Payment(earner, key, term, gate, weight)
+
+
+def write_rewards(settings: Settings, profile: Profile, first_slot: int) -> Rewards:
+    """Rewards' conditions run in the simulator alone, in the slots after the board's."""
+    writer = StepWriter(settings, profile, first_slot)
+    earners = {
+        f"behaviours.{name}.reward": each.reward for name, each in settings.behaviours.items()
+    }
+    payments = []
+    for earner, (table, weights) in enumerate((earners | {"score": settings.score}).items()):
+        with blaming(table):
+            payments += [_payment(earner, *each, writer, settings.room) for each in weights.items()]
+    return Rewards(payments, writer.steps, writer.memory)
