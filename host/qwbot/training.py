@@ -73,9 +73,8 @@ def _write_run(
     folder: Path, project: Project, session: Session, best: Learned, record: dict[str, Any]
 ) -> Run:
     w, losses = quantise_w(best.w).tobytes(), quantise_losses(best.q).tobytes()
-    (folder / runs.TABLES_FILE).write_bytes(
-        project.blueprint.pack(w, losses, best.rule, record["method"])
-    )
+    image = project.blueprint.pack(w, losses, best.rule, record["method"])
+    (folder / runs.TABLES_FILE).write_bytes(image)
     for name, text in project.files.items():
         (folder / name).write_text(text, encoding="utf-8")
     np.savez_compressed(
@@ -146,9 +145,8 @@ def train(
         "seconds": time.perf_counter() - started_s,
         "curve": session.curve,
     }
-    run = _write_run(
-        Path(out) if out else _next_folder(project), project, session, session.best, record
-    )
+    folder = Path(out) if out else _next_folder(project)
+    run = _write_run(folder, project, session, session.best, record)
     _mark_latest(project, run.folder)
     try:
         show("Scoring on fresh arenas", 1.0)

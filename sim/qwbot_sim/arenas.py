@@ -84,10 +84,8 @@ class _Builder:
         margin, (width, depth) = self.border_m + radius_m + 0.02, self.sides
         for attempt in range(_TRIES):
             clear_m = radius_m + gap_m * min(1, 2 - 2 * attempt / _TRIES)
-            x, y = (
-                self.rng.uniform(margin, width - margin),
-                self.rng.uniform(margin, depth - margin),
-            )
+            x = self.rng.uniform(margin, width - margin)
+            y = self.rng.uniform(margin, depth - margin)
             if min(width, depth) > 2 * margin and self.is_free(complex(x, y), clear_m):
                 return complex(x, y)
         raise InputError(f"room: no space is left for {thing}. Enlarge the room or put less in it.")
@@ -185,13 +183,12 @@ class _Builder:
             self.tape += _rectangle(self.size / 2, *(side - 2 * room.border for side in self.sides))
         tape = [(*_coordinates(piece), room.line_width) for piece in self.line]
         tape += [(*_coordinates(piece), room.tape_width) for piece in self.tape]
+        patches = [(at.real, at.imag, room.patch_width / 2) for at in self.patches]
         return Arena(
             walls=np.array([_coordinates(wall) for wall in self.walls]),
             tape=np.array(tape).reshape(-1, 5),
             line_pieces=len(self.line),
-            patches=np.array(
-                [(p.real, p.imag, room.patch_width / 2) for p in self.patches]
-            ).reshape(-1, 3),
+            patches=np.array(patches).reshape(-1, 3),
             lamp=None if self.lamp is None else (self.lamp.real, self.lamp.imag),
             size=self.sides,
             border_m=self.border_m,
@@ -203,9 +200,8 @@ def _check_limits(room: Room) -> None:
     course = _path(room.course.through) if room.course else []
     boxes = room.boxes[1] + len(room.box) + room.line
     walls = 4 + 4 * boxes + sum(len(path.through) - 1 for path in room.wall)
-    tapes = (
-        room.strips[1] + sum(len(path.through) - 1 for path in room.tape) + 4 * bool(room.border)
-    )
+    fixed_tapes = sum(len(path.through) - 1 for path in room.tape)
+    tapes = room.strips[1] + fixed_tapes + 4 * bool(room.border)
     for what, count, most in (
         ("pieces of wall, at four to a box", walls, MAX_WALLS),
         ("pieces of tape", tapes + (len(course) or _COURSE_PIECES * room.line), MAX_TAPES),

@@ -31,9 +31,8 @@ class Body:
         seed: object = 0,
         traits: Mapping[str, float] | None = None,
     ) -> None:
-        model = RobotModel(
-            profile, {name: (value, value) for name, value in (traits or {}).items()}
-        )
+        pinned = {name: (value, value) for name, value in (traits or {}).items()}
+        model = RobotModel(profile, pinned)
         episode = draw_episode(model, room, seed)
         self.profile, self.arena, self.traits = profile, episode.arena, episode.traits
         self.batch = load_batch(model, [episode])

@@ -105,9 +105,8 @@ def _load_segments(target: Any, ends: Floats) -> int:
 
 def _load_arenas(batch: Batch, arenas: Sequence[Arena]) -> None:
     nowhere = [_NOWHERE_M, _NOWHERE_M, _NOWHERE_M - 1, _NOWHERE_M]
-    batch["wall_count"] = _load_segments(
-        batch["walls"], _padded([a.walls for a in arenas], nowhere)
-    )
+    walls = _padded([arena.walls for arena in arenas], nowhere)
+    batch["wall_count"] = _load_segments(batch["walls"], walls)
     tapes = _padded([arena.tape for arena in arenas], [*nowhere, 0])
     batch["tape_count"] = _load_segments(batch["tapes"], tapes)
     batch["tapes"][: len(tapes), 5] = tapes[:, 4].max(axis=1, keepdims=True) / 2

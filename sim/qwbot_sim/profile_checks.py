@@ -62,9 +62,8 @@ def _motor_pin_uses(profile: "Profile") -> Iterator[PinUse]:
         yield PinUse("motors.sleep_pin", motors.sleep_pin)
     for side, motor in (("left", motors.left), ("right", motors.right)):
         first, second = motor.pins
-        yield PinUse(
-            f"motors.{side}.pins", first, "pwm" if motors.driver == "two-pwm" else "digital"
-        )
+        two_pwm = motors.driver == "two-pwm"
+        yield PinUse(f"motors.{side}.pins", first, "pwm" if two_pwm else "digital")
         yield PinUse(f"motors.{side}.pins", second, "pwm")
         for pin in motor.encoder_pins or ():
             yield PinUse(f"motors.{side}.encoder_pins", pin)

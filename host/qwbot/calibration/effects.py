@@ -104,9 +104,8 @@ def _centred(traits: dict[str, float]) -> dict[str, Range]:
 def calibrated_model(calibration: Calibration, profile: Profile) -> RobotModel:
     """Trimmed floor sensors all read alike, so the simulator's can all be their mean."""
     if floor := calibration.floor:
-        alike = floor.model_copy(
-            update={"sensors": dict.fromkeys(floor.sensors, _mean_shades(floor))}
-        )
+        sensors = dict.fromkeys(floor.sensors, _mean_shades(floor))
+        alike = floor.model_copy(update={"sensors": sensors})
         calibration = calibration.model_copy(update={"floor": alike})
     ranges = _centred(measured_traits(calibration, profile))
     return RobotModel(profile, ranges, board_trims(calibration, profile))

@@ -41,8 +41,5 @@ def check(project: ProjectArgument, as_json: JsonFlag = False) -> None:
         f"Its tables take {blueprint.table_bytes:,} of {limit_bytes:,} bytes.\n"
         + columns([(name, f"{count:,} rows") for name, count in rows.items()])
     )
-    finish(
-        as_json,
-        {"table_bytes": blueprint.table_bytes, "limit_bytes": limit_bytes, "rows": rows},
-        text,
-    )
+    result = {"table_bytes": blueprint.table_bytes, "limit_bytes": limit_bytes, "rows": rows}
+    finish(as_json, result, text)

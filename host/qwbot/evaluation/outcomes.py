@@ -76,10 +76,8 @@ def drive(world: WheeledWorld, driver: Driver, name: str, episodes: int) -> Outc
         windows = convoy.windows(driver if isinstance(driver, Policy) else driver())
         totals = zip(*(_window_totals(world, *window) for window in windows), strict=True)
         batches.append([np.sum(total, axis=0, dtype=np.float64) for total in totals])
-    joined = (
-        np.concatenate(parts, axis=-1)[..., :episodes] for parts in zip(*batches, strict=True)
-    )
-    return Outcome(*joined)
+    joined = (np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True))
+    return Outcome(*(total[..., :episodes] for total in joined))
 
 
 def standing_still() -> Steer:

@@ -95,11 +95,9 @@ def _muting(world: WheeledWorld, behaviour: int, normal: Outcome, muted: Outcome
         if payment.earner == behaviour:
             with_it, without = normal.amounts[index], muted.amounts[index]
             breaks = clearly_above(payment.weight * with_it, payment.weight * without)
-            means = (float(each.mean()) for each in (with_it, without))
-            unit = UNITS_AND_NEEDS[payment.term][0]
-            return Muting(
-                payment.name, unit, next(means), next(means), breaks, float(muted.scores.mean())
-            )
+            unit, score = UNITS_AND_NEEDS[payment.term][0], float(muted.scores.mean())
+            means = float(with_it.mean()), float(without.mean())
+            return Muting(payment.name, unit, *means, breaks, score)
     return None
 
 
@@ -137,11 +135,10 @@ def _behaviour_cards(
 
 
 def _parts(world: WheeledWorld, outcome: Outcome) -> dict[str, Part]:
+    amounts = outcome.amounts.mean(axis=1).tolist()
     parts = {
         payment.name: Part(amount, UNITS_AND_NEEDS[payment.term][0], amount * payment.weight)
-        for payment, amount in zip(
-            world.rewards.payments, outcome.amounts.mean(axis=1).tolist(), strict=True
-        )
+        for payment, amount in zip(world.rewards.payments, amounts, strict=True)
         if payment.earner == world.shape.behaviour_count
     }
     if world.extra_rewards:
@@ -167,9 +164,8 @@ def score_run(
     outcome = drive(world, policy, name, arenas)
     with Crew(world, seed, threads) as crew:
         hand, still, random, *muted = crew.each(lambda index: jobs[index](), len(jobs))
-        solo = solo_shares(
-            crew, policy, run.learned("teachers"), fresh_moments(crew, policy, f"{name}/solo")
-        )
+        moments = fresh_moments(crew, policy, f"{name}/solo")
+        solo = solo_shares(crew, policy, run.learned("teachers"), moments)
     baselines = {"still": still, "random": random, "hand": hand}
     scores = outcome.scores
     gaps = {label: scores - each.scores for label, each in baselines.items() if each}

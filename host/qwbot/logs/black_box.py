@@ -82,9 +82,8 @@ class Unpacker:
 
     def trace(self, source: str, fault: str | None = None, skip: int = 0) -> Trace:
         """The decisions so far, without the first `skip`."""
-        rows = np.array(self._rows[skip * _COLUMNS : len(self) * _COLUMNS], np.int32).reshape(
-            -1, _COLUMNS
-        )
+        cells = self._rows[skip * _COLUMNS : len(self) * _COLUMNS]
+        rows = np.array(cells, np.int32).reshape(-1, _COLUMNS)
         time_s = (self._first + skip + np.arange(len(rows))) * self._tables.image.period_ms / 1000
         winner, action, reflex, prior_reflex = rows[:, READING_COUNT:].T
         columns = (time_s, rows[:, :READING_COUNT], winner, action, reflex, prior_reflex)

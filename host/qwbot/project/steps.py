@@ -121,9 +121,8 @@ class StepWriter:
         op, pick = (ops.LOWEST, min) if recipe == "lowest" else (ops.HIGHEST, max)
         three = [*parts[:3], parts[0]][:3]
         slot = self._write(op, *(part.slot for part in three))
-        combined = Signal(
-            slot, parts[0].kind, pick(p.low for p in three), pick(p.high for p in three)
-        )
+        low, high = pick(part.low for part in three), pick(part.high for part in three)
+        combined = Signal(slot, parts[0].kind, low, high)
         return self._extreme(recipe, [combined, *parts[3:]])
 
     def _previous(self, now: Signal) -> Signal:
@@ -138,9 +137,8 @@ class StepWriter:
 
     def _difference(self, a: Signal, b: Signal) -> Signal:
         kind = signals.NUMBER if a.kind.states else a.kind
-        return Signal(
-            self._write(ops.DIFFERENCE, a.slot, b.slot), kind, a.low - b.high, a.high - b.low
-        )
+        slot = self._write(ops.DIFFERENCE, a.slot, b.slot)
+        return Signal(slot, kind, a.low - b.high, a.high - b.low)
 
     def since(self, flag: Signal, start: int = VALUE_LIMIT) -> Signal:
         slot = self._write(ops.SINCE, flag.slot, self._period_ms, start=start)
@@ -177,9 +175,8 @@ class StepWriter:
                 side = Signal(self._write(ops.SIDE, first, second), signals.SIDE, -1, 1)
                 return side if recipe == "side" else self.within(side, 1, 1)
             case "total":
-                slot = self._write(
-                    ops.TOTAL, self.sense(given[0]).slot, self.condition(given[1]).slot
-                )
+                summed, reset = self.sense(given[0]), self.condition(given[1])
+                slot = self._write(ops.TOTAL, summed.slot, reset.slot)
                 return Signal(slot, signals.NUMBER, -VALUE_LIMIT, VALUE_LIMIT)
         turn_ms = max(1, round(given * 1000))
         slot = self._write(ops.CLOCK, slots.NEVER, self._period_ms, turn_ms, start=-self._period_ms)

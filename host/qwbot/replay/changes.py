@@ -47,9 +47,8 @@ class Replay:
             )
         self.trace, self.same_tables = trace, trace.tables.sha256 == tables.sha256
         self.decisions = redecide(trace, tables)
-        self._pairs = list(
-            zip(_names(trace, trace.tables), _names(self.decisions, tables), strict=True)
-        )
+        before, after = _names(trace, trace.tables), _names(self.decisions, tables)
+        self._pairs = list(zip(before, after, strict=True))
         # How often each logged decision turns into each other one
         self.changes = Counter(pair for pair in self._pairs if pair[0] != pair[1])
 

@@ -124,9 +124,8 @@ class Circuit:
 
     def _turn_encoders(self, start_us: int, end_us: int) -> None:
         before, self._travel_m = self._travel_m, self.world.wheel_travel_m
-        counts_per_m = (self.profile.motors.counts_per_turn or 0) / (
-            math.pi * self.profile.chassis.wheel_diameter_m
-        )
+        turn_m = math.pi * self.profile.chassis.wheel_diameter_m
+        counts_per_m = (self.profile.motors.counts_per_turn or 0) / turn_m
         for index, motor in enumerate(self._motors):
             part = ("encoder", SIDES[index])
             if motor.encoder_pins and part not in self.wiring.stuck:
