@@ -66,7 +66,7 @@ def explain(
         list[str] | None,
         typer.Argument(
             metavar="[NAME=VALUE]...",
-            help="Readings, senses or memories: front=12cm rest_time=yes last_action=forward",
+            help="Readings, senses or memories: front=12cm homing=yes last_action=forward",
         ),
     ] = None,
     as_json: JsonFlag = False,
