@@ -34,7 +34,6 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Train every method on one budget, and test all alike."""
-
     if out and out.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"{out}: a plot's name must end in {', '.join(_PLOT_SUFFIXES)}.")
     if out:
