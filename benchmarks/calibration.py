@@ -55,9 +55,8 @@ def score(project: Project, trained_on: RobotModel, robot: RobotModel, seed: int
     with Session(world, seed, project.settings.training.effort) as session:
         METHODS["joint"](session)
     policy = session.best.policy(world.shape)
-    return float(
-        replace(project, model=robot).world().scores(policy, arenas_name(1), ARENAS).mean()
-    )
+    tested_on = replace(project, model=robot).world()
+    return float(tested_on.scores(policy, arenas_name(1), ARENAS).mean())
 
 
 def study(project: Project, hidden: dict[str, float], seeds: int) -> None:

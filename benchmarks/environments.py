@@ -12,7 +12,7 @@ from benchmarks.peers.simulators import IrSimEnv, PeerEnv, PymunkEnv
 from benchmarks.results import Row, per_second, unless
 from benchmarks.timing import calls_per_s
 from qwbot.environments import make_env
-from qwbot.evaluation.scorecard import arenas_name
+from qwbot.evaluation.scorecard import TEST_ARENAS
 from qwbot.project.loading import Project
 from qwbot_firmware.core.values import NO_ECHO_MM
 from qwbot_sim.engine.batch import LANES
@@ -24,7 +24,7 @@ CHECKED_S = 6
 def peer_env(kind: type[PeerEnv], project: Project) -> PeerEnv:
     """In the first test arena."""
     world = project.world()
-    return kind(world, world.episode(arenas_name(0), 0).arena, project.folder)
+    return kind(world, world.episode(TEST_ARENAS, 0).arena, project.folder)
 
 
 def _script(project: Project) -> Any:
@@ -34,7 +34,7 @@ def _script(project: Project) -> Any:
 
 
 def _course(env: Any, project: Project) -> tuple[float, float]:
-    """The distance driven by the script, and the mean of the nearest echo."""
+    """The distance driven by the script, and the median of the nearest echo."""
     env.reset(options={"test_arena": 0})
     places, nearest_mm, script = [], [], cycle(_script(project))
     for _ in range(round(CHECKED_S / project.settings.period)):

@@ -72,10 +72,8 @@ def _agreement(convoy: Convoy, theirs: dict[str, Any]) -> float:
 def _jax_row(bench: Bench, case: str) -> Row:
     from benchmarks.peers.jax_learner import JaxLearner
 
-    ours, convoy = (
-        our_steps_per_s(bench, case),
-        next(bench.project(case).world().convoys("", LANES)),
-    )
+    ours = our_steps_per_s(bench, case)
+    convoy = next(bench.project(case).world().convoys("", LANES))
     learner = JaxLearner(convoy, JAX_ROBOTS)
     agreement = _agreement(convoy, learner.learn())
     peer = learner.steps_per_round * calls_per_s(learner.learn, PEER_SECONDS * bench.scale)
