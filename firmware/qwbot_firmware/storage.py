@@ -36,10 +36,12 @@ def remove(path: str) -> None:
         pass
 
 
-def pieces_of(path: str) -> "Iterator[bytes]":
+def pieces_of(path: str) -> "Iterator[memoryview]":
+    """Each piece overwrites the last, since garbage would set off collections."""
+    piece = memoryview(bytearray(1024))
     with open(path, "rb") as file:
-        while piece := file.read(1024):
-            yield piece
+        while count := file.readinto(piece):
+            yield piece[:count]
 
 
 def hash_of(path: str) -> str:
@@ -185,9 +187,10 @@ class Upload:
     def commit(self, digest: str, accept: "Callable[[bytes], Accepted]") -> "Accepted":
         try:
             self._file.close()
-            if hash_of(path_of("upload")) != digest:
+            data = read("upload")
+            if hexlify(sha256(data).digest()).decode() != digest:
                 raise ValueError("the tables were damaged on the way")
-            accepted = accept(read("upload"))
+            accepted = accept(data)
             os.rename(path_of("upload"), path_of(digest + ".qwt"))
             _switch_tables(digest)
             return accepted

@@ -50,9 +50,13 @@ def _table(
     _require(isinstance(rows, list) and len(rows) <= most, part)
     for row in rows:
         _require(isinstance(row, list) and len(row) == len(bounds), part)
-        for value, (low, high) in zip(row, bounds):
-            _number(value, low, high, part)
-    return tuple(tuple(row) for row in rows)
+        # On a board, `zip` or a call for each value would be most of the time that loading takes.
+        for column in range(len(row)):
+            value = row[column]
+            low, high = bounds[column]
+            if type(value) is not int or not low <= value <= high:
+                _require(False, part)
+    return tuple(map(tuple, rows))
 
 
 class Image:

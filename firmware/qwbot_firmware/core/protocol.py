@@ -138,7 +138,7 @@ class RequestReader:
         return self.words[2] <= MAX_BODY_TEXT and self.words[2] % BLOCK_BYTES == 0
 
 
-def _seal(text: bytes) -> bytes:
+def _seal(text: "bytes | memoryview") -> bytes:
     return ("%08x\n" % crc32(text)).encode()
 
 
@@ -152,10 +152,10 @@ def pack_body(data: bytes) -> bytes:
 
 def unpack_body(text: "bytes | bytearray") -> "bytes | None":
     """None if the text is damaged."""
-    digits = bytes(memoryview(text)[:-_SEAL_BYTES])
+    digits = memoryview(text)[:-_SEAL_BYTES]
     if bytes(text[-_SEAL_BYTES:]) != _seal(digits):
         return None
     try:
-        return a2b_base64(digits)
+        return a2b_base64(digits)  # type: ignore[arg-type, unused-ignore]
     except ValueError:
         return None

@@ -1,5 +1,6 @@
 """The USB serial port: whole requests in, replies out, and no waiting while the motors run."""
 
+import io
 import select
 import sys
 
@@ -46,8 +47,7 @@ class Port:
         self._byte = bytearray(1)
         self._block = bytearray(BLOCK_BYTES)
         self._reader = RequestReader()
-        self._text: "bytearray | None" = None  # A body on its way in
-        self._received = 0
+        self._text: "Any" = None  # A body on its way in
         self.request = self._reader.words
         self.body = b""
         self.reply = Head()
@@ -72,25 +72,27 @@ class Port:
     def _take_head(self, resting: bool) -> bool:
         self.body = b""
         if resting and self.request[2]:
-            self._text = bytearray(self.request[2])
-            self._received = 0
+            self._text = io.BytesIO(self.request[2])  # Given a number, it reserves room.
         return self._text is None
 
-    def _read_body(self, text: bytearray, wait_ms: int) -> bool:
-        # Polling promises one byte, but USB delivers the rest of its block along with it.
+    def _read_body(self, text: "Any", wait_ms: int) -> bool:
+        # This loop sets the pace of an upload, so it calls no Python and makes no slice.
         block = self._block
-        while self._received < len(text):
-            if not _ready(self._readable, wait_ms):
+        poll, read_into, write = self._readable.ipoll, self._input.readinto, text.write
+        for _ in range((self.request[2] - text.tell()) // BLOCK_BYTES):
+            for _event in poll(wait_ms):
+                break
+            else:
                 return False
             wait_ms = 0
-            self._input.readinto(block)
+            # Polling promises one byte, but USB delivers the rest of its block along with it.
+            read_into(block)
             if b"#" in block:  # The body was cut short, and this is the next request.
                 self._text = None
                 return any(map(self._reader.feed, block)) and self._take_head(True)
-            text[self._received : self._received + BLOCK_BYTES] = block
-            self._received += BLOCK_BYTES
+            write(block)
         self._text = None
-        self.body = unpack_body(text) or b""
+        self.body = unpack_body(text.getvalue()) or b""
         return self.body != b""
 
     def begin_reply(self, outcome: int) -> None:
