@@ -25,7 +25,7 @@ def compare(
     ] = None,
     effort: Annotated[
         float | None,
-        typer.Option(help="Scales every budget. Default: 0.5 for house, else 1 or the project's."),
+        typer.Option(help="Scales every budget. Default: 0.25 for house, else 1 or the project's."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The plot. Default: a new compare-WORLD.png here.")

@@ -53,7 +53,7 @@ class GridContest:
 
     def __init__(self, world: GridWorld) -> None:
         self.world, self.name = world, world.rules.name
-        self.effort = 0.5 if world.rules is HOUSE else 1.0  # About the same time for each
+        self.effort = 0.25 if world.rules is HOUSE else 1.0
         methods = METHODS | {"gm-sarsa": gm_sarsa}
         self.entrants = {name: _entrant(method, self._test) for name, method in methods.items()}
         self.entrants |= {name: self._whole_state(name) for name in WHOLE_STATE}

@@ -1,6 +1,7 @@
 """Rolls several fleets on several threads, with results that do not depend on how many."""
 
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -60,7 +61,10 @@ class Crew:
                 results[index] = job(index)
 
         others = [self._pool.submit(work) for _ in range(self._threads - 1)]
-        work()
+        try:
+            work()
+        finally:
+            deque(waiting, maxlen=0)  # After Ctrl-C, leave the other threads nothing to start.
         for other in others:
             other.result()
         return [results[index] for index in range(count)]

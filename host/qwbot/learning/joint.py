@@ -36,39 +36,34 @@ LEAD_AIM, LEAD_FLOOR = 0.8, 0.73
 
 class _Refinement:
     def __init__(self, session: Session, logits: Table, w: Table) -> None:
-        self.session, self.shape = session, session.world.shape
-        shape = self.shape
-        self.taught = (np.arange(shape.action_count)[:, None] == session.teachers).astype(
-            np.float32
+        self.session, self.shape, self.horizons = (
+            session,
+            session.world.shape,
+            session.world.horizons,
         )
-        self.untouched = np.maximum(logits, -HEAD_START) + self.taught.T * (HEAD_START + 0.5)
+        shape, behaviours = self.shape, self.shape.behaviour_count
+        self.taught = np.eye(shape.action_count, dtype=np.float32)[:, session.teachers].copy("C")
         self.actor = Actor(np.maximum(logits.T.copy(), -HEAD_START) + self.taught / 2, shape)
+        self.teachers_q = self.actor.logits.T + self.taught.T * HEAD_START
         head_starts = shape.spread(HEAD_START * np.array(shape.has_when))
         self.claimer = Climber((head_starts + np.tanh(w / (w.std() or 1)))[None], shape)
         self.claims = np.exp(self.claimer.logits[0])
         self.critic = np.zeros(feature_count(shape.row_count), np.float32)
         self.ledger = Ledger(shape, len(self.critic))
-        self.policy = random_policy(shape)._replace(
-            drawn=True, redraw=session.world.horizons.score_redraw
-        )
-        self.pulls = shape.spread(np.full(shape.behaviour_count, FIRST_PULL))
-        self.lead_bonus = np.zeros(shape.behaviour_count, np.float32)
-        self.solo = np.ones(shape.behaviour_count)  # As lately measured
+        self.policy = random_policy(shape)._replace(drawn=True, redraw=self.horizons.score_redraw)
+        self.pulls = shape.spread(np.full(behaviours, FIRST_PULL))
+        self.lead_bonus = np.zeros(behaviours, np.float32)
+        self.solo = np.ones(behaviours)  # As lately measured
         self.spread = 0.0  # Of the advantages
 
     def _digest(self, fleet: int, block: Block) -> None:
-        horizons = self.session.world.horizons
-        sums, discount, trace = (
-            self.ledger.cleared(fleet),
-            horizons.score_discount,
-            horizons.score_trace,
-        )
+        sums = self.ledger.cleared(fleet)
+        discount, trace = self.horizons.score_discount, self.horizons.score_trace
         sum_for_score(block, sums, self.critic, self.claims, self.lead_bonus, discount, trace)
 
     def gather(self) -> Sums:
-        self.session.roll(
-            self.policy._replace(odds=self.actor.odds, claims=self.claims), self._digest
-        )
+        policy = self.policy._replace(odds=self.actor.odds, claims=self.claims)
+        self.session.roll(policy, self._digest)
         sums = self.ledger.total()
         teach_critic(self.critic, sums.by_feature, 1 / (self.shape.behaviour_count + HINT_COUNT))
         _, _, steps, squares = sums.by_behaviour.sum(axis=0).tolist()
@@ -79,31 +74,26 @@ class _Refinement:
     def improve(self, sums: Sums, left: float) -> None:
         """`left` runs from 1 to 0. The policy hardens towards the one that the board will run."""
         actor, rate = self.actor, RATE * min(1, left / 0.7 + 0.02)
-        entropy = ENTROPY * left
-        gradient = actor.gradient(
-            sums.by_action / self.spread, -entropy * sums.visits * actor.logits
-        )
-        actor.climb(gradient + (self.taught - actor.chances) * (self.pulls * sums.visits), rate)
+        sharpness = 1 + (SHARPEST - 1) * max(0, 1 - left / HARDENING_SHARE)
+        novelty = -ENTROPY * left * sums.visits * actor.logits
+        pull = (self.taught - actor.chances) * (self.pulls * sums.visits)
+        actor.climb(actor.gradient(sums.by_action / self.spread, novelty) + pull, rate)
+        actor.refresh(sharpness)
         self.claimer.climb(sums.by_claim[None] / self.spread, rate)
         np.clip(self.claimer.logits, -CLAIM_RANGE, CLAIM_RANGE, out=self.claimer.logits)
-        sharpness = 1 + (SHARPEST - 1) * max(0, 1 - left / HARDENING_SHARE)
-        actor.refresh(sharpness)
         self.claims = np.exp(self.claimer.logits[0] * sharpness)
-
-        at_home, led = sums.by_behaviour.T[:2]
-        shortfall = (LEAD_AIM * at_home - led) / (at_home + 50) * self.shape.has_when
-        np.clip(
-            self.lead_bonus + LEAD_GAIN * self.spread * shortfall,
-            0,
-            self.spread,
-            out=self.lead_bonus,
-        )
+        self._reward_leading(*sums.by_behaviour.T[:2])
         self.session.visits += sums.visits
+
+    def _reward_leading(self, at_home: Table, led: Table) -> None:
+        shortfall = (LEAD_AIM * at_home - led) / (at_home + 50) * self.shape.has_when
+        bonus = self.lead_bonus + LEAD_GAIN * self.spread * shortfall
+        np.clip(bonus, 0, self.spread, out=self.lead_bonus)
 
     def check(self) -> None:
         session, shape = self.session, self.shape
         # Rows that never lead have only drifted with their families, so the teacher keeps them.
-        q = np.where(session.visits[:, None] > 0, self.actor.logits.T, self.untouched)
+        q = np.where(session.visits[:, None] > 0, self.actor.logits.T, self.teachers_q)
         learned = Learned(q, self.claimer.logits[0].copy())
         policy = learned.policy(shape)
         solo = solo_shares(session, policy, session.teachers, session.present)

@@ -11,7 +11,7 @@ from qwbot.learning.learned import Learned
 from qwbot_sim.engine.batch import LANES
 from qwbot_sim.fleets import World
 
-DEFAULT_ROUNDS = 2500
+DEFAULT_ROUNDS = 3400
 CHOOSING_BATCHES = 8
 
 

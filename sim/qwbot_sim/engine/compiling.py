@@ -32,9 +32,7 @@ _CORE = (arbiters, reflexes, senses, trims, values)
 
 @cache
 def _announce() -> None:
-    logging.getLogger("qwbot").info(
-        "Compiling the simulator. This happens once, and takes about 20 s."
-    )
+    logging.getLogger("qwbot").info("Compiling, for up to 20 s. The result is kept for next time.")
 
 
 @cache
