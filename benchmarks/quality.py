@@ -10,13 +10,13 @@ from statistics import mean
 
 import qwbot
 from qwbot.evaluation.scorecard import Scorecard, arenas_name
+from qwbot.project.schema import TASKS
 from qwbot.runs import Run
 from qwbot.tasks import start_project
 from tests.pins import score_through_pins
 
 SEEDS = 5
 PIN_EPISODES = 30
-TASKS = ("patrol", "forage", "line")
 
 
 def against_hand(cards: list[Scorecard]) -> str:

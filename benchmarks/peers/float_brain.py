@@ -32,6 +32,8 @@ def sense(step: dict, values: dict) -> float:
         return (value - other) * 500 // (abs(value) + abs(other) + 1) * 2
     if op == "DIFFERENCE":
         return value - other
+    if op == "KEPT":
+        return value if other else values[step["name"]]
     return 0.0 if other else max(-VALUE_LIMIT, min(values[step["name"]] + value, VALUE_LIMIT))
 
 

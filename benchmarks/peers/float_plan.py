@@ -9,7 +9,18 @@ from qwbot_firmware.core import senses
 from qwbot_firmware.core.brain import Brain
 from qwbot_firmware.core.values import ACTION, READING_COUNT, WISH_LEFT, WISH_RIGHT
 
-_OPS = ("WITHIN", "HIGHEST", "LOWEST", "SIDE", "CONTRAST", "CLOCK", "SINCE", "DIFFERENCE", "TOTAL")
+_OPS = (
+    "WITHIN",
+    "HIGHEST",
+    "LOWEST",
+    "SIDE",
+    "CONTRAST",
+    "CLOCK",
+    "SINCE",
+    "DIFFERENCE",
+    "TOTAL",
+    "KEPT",
+)
 _TAKE_NUMBERS = (senses.WITHIN, senses.CLOCK, senses.SINCE)
 
 

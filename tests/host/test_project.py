@@ -65,6 +65,7 @@ def edited(old, new):
         ('held = "front < 20 cm"', [0, 100, 200, 0, 0]),
         ('side = ["front < 20 cm", "front > 80 cm"]', [0, 1, 1, -1, -1]),
         ('latch = ["front < 20 cm", "front > 1 m"]', [0, 1, 1, 1, 1]),
+        ('kept = ["front", "front < 20 cm"]', [0, 100, 100, 100, 100]),
         ('total = ["left", "front < 20 cm"]', [300, 0, 0, 300, 600]),
         ('clock = "0.3 s"', [0, 100, 200, 0, 100]),
     ],

@@ -25,7 +25,8 @@ CLOCK = const(5)  # grows by b and wraps at c
 SINCE = const(6)  # 0 while [a] holds, else grows by b
 DIFFERENCE = const(7)  # [a] - [b]
 TOTAL = const(8)  # 0 while [b] holds, else grows by [a]
-OP_COUNT = const(9)
+KEPT = const(9)  # [a] as it was when [b] last held
+OP_COUNT = const(10)
 
 
 def update_senses(steps: "Rows", values: "Ints") -> None:
@@ -51,6 +52,8 @@ def update_senses(steps: "Rows", values: "Ints") -> None:
                 value = 0 if value else values[slot] + b
             elif op == DIFFERENCE:
                 value -= values[b]
+            elif op == KEPT:
+                value = value if values[b] else values[slot]
             else:
                 value = 0 if values[b] else values[slot] + value
             if value > VALUE_LIMIT:

@@ -73,6 +73,7 @@ class Sense(Section):
     held: Condition | None = None
     side: tuple[Condition, Condition] | None = None
     latch: tuple[Condition, Condition] | None = None
+    kept: tuple[str, Condition] | None = None
     total: tuple[str, Condition] | None = None
     clock: Annotated[Seconds, between("20 ms", "1000 s", "time")] | None = None
 

@@ -174,6 +174,10 @@ class StepWriter:
                 first, second = (self.condition(each).slot for each in given)
                 side = Signal(self._write(ops.SIDE, first, second), signals.SIDE, -1, 1)
                 return side if recipe == "side" else self.within(side, 1, 1)
+            case "kept":
+                now = self.sense(given[0])
+                slot = self._write(ops.KEPT, now.slot, self.condition(given[1]).slot)
+                return Signal(slot, now.kind, min(0, now.low), max(0, now.high))
             case "total":
                 summed, reset = self.sense(given[0]), self.condition(given[1])
                 slot = self._write(ops.TOTAL, summed.slot, reset.slot)

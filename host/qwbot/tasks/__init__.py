@@ -34,7 +34,7 @@ def task_project(task: str, robot: str | None = None, folder: Path = Path()) -> 
     text = templates.get_template(f"{task}.toml.j2").render(
         robot=json.dumps(robot, ensure_ascii=False),
         analog=analog,
-        middle="floor_centre" if "centre" in profile.floor and not analog else "floor",
+        middle="floor_centre" if "centre" in profile.floor else "floor",
     )
     return parse_project(text, folder / PROJECT_FILE)
 

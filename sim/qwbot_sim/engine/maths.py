@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
     f32, i32, u32 = np.float32, np.int32, np.uint32
 
-ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
+ZERO, HALF, ONE = f32(0), f32(0.5), f32(1)
 TINY = f32(1e-9)
 FAR_M = f32(1000)
 
