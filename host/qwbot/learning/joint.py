@@ -43,7 +43,7 @@ class _Refinement:
         )
         shape, behaviours = self.shape, self.shape.behaviour_count
         self.taught = np.eye(shape.action_count, dtype=np.float32)[:, session.teachers].copy("C")
-        self.actor = Actor(np.maximum(logits.T.copy(), -HEAD_START) + self.taught / 2, shape)
+        self.actor = Actor(logits.T.copy().clip(-HEAD_START) + self.taught * np.float32(0.5), shape)
         self.teachers_q = self.actor.logits.T + self.taught.T * HEAD_START
         head_starts = shape.spread(HEAD_START * np.array(shape.has_when))
         self.claimer = Climber((head_starts + np.tanh(w / (w.std() or 1)))[None], shape)
