@@ -101,7 +101,7 @@ class _Refinement:
         self.pulls *= shape.spread(np.where(self.solo < SOLO_AIM, 3.0, 0.7))
         np.clip(self.pulls, LEAST_PULL, MOST_PULL, out=self.pulls)
         outvoted = (lead_shares(session, policy, session.present) < LEAD_FLOOR) & shape.has_when
-        session.offer(learned, float(np.sum(self.solo < SOLO_FLOOR) + np.sum(outvoted)))
+        session.offer(learned, float(np.any(self.solo < SOLO_FLOOR) or np.any(outvoted)))
 
 
 def joint(session: Session) -> None:
