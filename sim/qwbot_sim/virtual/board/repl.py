@@ -1,4 +1,4 @@
-"""The friendly and raw REPLs and raw paste, as shared/runtime/pyexec.c speaks them."""
+"""The friendly and raw REPLs and raw paste, as MicroPython's pyexec.c speaks them."""
 
 import io
 import sys
