@@ -1,22 +1,10 @@
 """The update rules that `joint` has no use for. Like those in rules.py, they work in place."""
 
-from qwbot.learning.rules import step_size, w_target
+from qwbot.learning.rules import loss_felt, move_towards
 from qwbot_sim.engine.batch import LANES
-from qwbot_sim.engine.compiling import inlined, kernel
+from qwbot_sim.engine.compiling import kernel
 from qwbot_sim.engine.maths import ZERO, f32
 from qwbot_sim.engine.policy import Array, Block
-
-
-@inlined
-def loss_felt(block: Block, best: Array, step: int, who: int, lane: int, discount: float) -> float:
-    row, next_row = block.rows[step, who, lane], block.rows[step + 1, who, lane]
-    return w_target(best[row], block.rewards[step, who, lane], best[next_row], f32(discount))
-
-
-@inlined
-def move_towards(table: Array, visits: Array, index: int | tuple[int, int], target: float) -> None:
-    table[index] += (target - table[index]) * step_size(visits[index])
-    visits[index] += 1
 
 
 @kernel

@@ -38,6 +38,18 @@ def spell_goes_on(block: Block, step: int, lane: int) -> bool:
     return bool(step + 1 < len(block.spell) and block.spell[step, lane] > 1)
 
 
+@inlined
+def loss_felt(block: Block, best: Array, step: int, who: int, lane: int, discount: float) -> float:
+    row, next_row = block.rows[step, who, lane], block.rows[step + 1, who, lane]
+    return w_target(best[row], block.rewards[step, who, lane], best[next_row], f32(discount))
+
+
+@inlined
+def move_towards(table: Array, visits: Array, index: int | tuple[int, int], target: float) -> None:
+    table[index] += (target - table[index]) * step_size(visits[index])
+    visits[index] += 1
+
+
 @kernel
 def learn_q(block: Block, q: Array, visits: Array, discount: float, trace: float) -> None:
     """Peng's Q(λ) for whoever leads, on its own reward. A trace lasts as long as a spell."""
@@ -52,8 +64,7 @@ def learn_q(block: Block, q: Array, visits: Array, discount: float, trace: float
                 block.rewards[step, leader, lane], value, later, f32(discount), f32(trace)
             )
             if block.alive[step, lane]:
-                q[row, action] += (later - q[row, action]) * step_size(visits[row, action])
-                visits[row, action] += 1
+                move_towards(q, visits, (row, action), later)
 
 
 @kernel
@@ -64,11 +75,5 @@ def learn_w(block: Block, best: Array, w: Array, visits: Array, discount: float)
             for lane in range(LANES):
                 lost = block.leader[step, lane] != behaviour
                 if lost and block.awake[step, behaviour, lane] and block.alive[step, lane]:
-                    row, reward = (
-                        block.rows[step, behaviour, lane],
-                        block.rewards[step, behaviour, lane],
-                    )
-                    best_next = best[block.rows[step + 1, behaviour, lane]]
-                    target = w_target(best[row], reward, best_next, f32(discount))
-                    w[row] += (target - w[row]) * step_size(visits[row])
-                    visits[row] += 1
+                    loss = loss_felt(block, best, step, behaviour, lane, discount)
+                    move_towards(w, visits, block.rows[step, behaviour, lane], loss)
