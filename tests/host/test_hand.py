@@ -25,7 +25,7 @@ def edited(project, old="", new="", robot_text=None):
     ("task", "robot", "least"),
     [
         ("patrol", "pico", 136),
-        ("forage", "xrp", 104),
+        ("forage", "xrp", 108),
         ("line", "xrp-beta", 140),
         ("line", "pico", 126),
     ],
@@ -61,11 +61,20 @@ def test_there_is_no_baseline_without_a_task_or_the_senses_that_it_needs():
     patrol, line = task_project("patrol"), task_project("line")
     for project in (
         edited(patrol, 'task = "patrol"'),
-        edited(patrol, "rest_time", "siesta"),
+        edited(patrol, '\n"resting when rest_time" = 2'),
         edited(line, 'task = "line"', 'task = "patrol"'),
         edited(task_project("line", "pico"), 'task = "line"', 'task = "forage"'),
     ):
         assert hand_outcome(project, "test", 1) is None
+
+
+def test_it_rests_when_the_score_pays_for_that_whatever_the_senses_are_called():
+    patrol = task_project("patrol")
+    scores = [
+        hand_outcome(project, "test", 4).scores
+        for project in (patrol, edited(patrol, "rest_time", "siesta"))
+    ]
+    assert np.array_equal(*scores)
 
 
 @pytest.mark.parametrize("robot", ["pico", "xrp"])

@@ -13,6 +13,7 @@ from qwbot.project.loading import Project
 from qwbot.project.signals import readings_of
 from qwbot_firmware.core.values import NEVER
 from qwbot_sim.profile import load_profile
+from qwbot_sim.terms import Term
 from qwbot_sim.wheeled import Steer
 
 CONTROLLERS = {"patrol": PATROL, "forage": FORAGE, "line": LINE}
@@ -38,20 +39,26 @@ def nearest_knobs(project: Project) -> dict[str, float]:
     return by_robot[min(by_robot, key=unlikeness)]
 
 
+def rest_slot(project: Project) -> int:
+    """The slot that holds while the score pays for resting, or NEVER."""
+    score = len(project.settings.behaviours)
+    payments = project.world().rewards.payments
+    return next((p.gate for p in payments if (p.earner, p.term) == (score, Term.RESTING)), NEVER)
+
+
 def can_drive(project: Project) -> bool:
     task, readings = project.settings.task, readings_of(project.profile)
     if not task or not all(readings[name] for name in CONTROLLERS[task].needs):
         return False
     if task == "forage":
         return all(project.profile.floor[side].analog for side in ("left", "right"))
-    return task != "patrol" or "rest_time" in project.blueprint.labels.senses
+    return task != "patrol" or rest_slot(project) != NEVER
 
 
 def new_steer(project: Project, knobs: Mapping[str, float]) -> Steer:
     """For one batch of a project whose period is already the controller's."""
     controller = CONTROLLERS[str(project.settings.task)]
-    rest_time = project.blueprint.labels.senses.get("rest_time")
-    setup = Setup(100.0 * project.settings.safety.speed_cap, rest_time.slot if rest_time else NEVER)
+    setup = Setup(100.0 * project.settings.safety.speed_cap, rest_slot(project))
     fixed = records({name: knobs[name] for name in controller.knobs})
     memory = records(controller.memory)
     return lambda values: controller.steer(values, fixed, memory, setup)
