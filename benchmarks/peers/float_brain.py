@@ -9,7 +9,7 @@ import time
 
 from qwbot_firmware.core.brain import Brain
 from qwbot_firmware.core.image import Image
-from qwbot_firmware.core.senses import VALUE_LIMIT
+from qwbot_firmware.core.senses import VALUE_LIMIT, WHOLE
 from qwbot_firmware.core.values import ACTION
 
 
@@ -25,6 +25,8 @@ def sense(step: dict, values: dict) -> float:
         return 0.0 if value else min(values[step["name"]] + step["b"], VALUE_LIMIT)
     if op == "CLOCK":
         return (values[step["name"]] + step["b"]) % step["c"]
+    if op == "SCALED":
+        return value * step["b"] // WHOLE
     other = values[step["b"]]
     if op == "SIDE":
         return values[step["name"]] if value == other else 1.0 if value else -1.0

@@ -20,8 +20,9 @@ _OPS = (
     "DIFFERENCE",
     "TOTAL",
     "KEPT",
+    "SCALED",
 )
-_TAKE_NUMBERS = (senses.WITHIN, senses.CLOCK, senses.SINCE)
+_TAKE_NUMBERS = (senses.WITHIN, senses.CLOCK, senses.SINCE, senses.SCALED)
 
 
 def _name(slot: int) -> str:

@@ -50,6 +50,8 @@ def sensed(values: list[Array], slot: int, op: int, a: int, b: int, c: int) -> A
             return jnp.where(value, 0, jnp.minimum(own + b, limit))
         case senses.DIFFERENCE:
             return jnp.clip(value - values[b], -limit, limit)
+        case senses.SCALED:
+            return value * b // senses.WHOLE
     return jnp.where(values[b], 0, jnp.clip(own + value, -limit, limit))
 
 

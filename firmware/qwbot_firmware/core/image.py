@@ -8,7 +8,7 @@ from binascii import crc32
 from .arbiters import RULE_COUNT
 from .constant import const
 from .reflexes import RESPONSE_COUNT
-from .senses import CLOCK, OP_COUNT, SINCE, VALUE_LIMIT, WITHIN
+from .senses import CLOCK, OP_COUNT, SCALED, SINCE, VALUE_LIMIT, WHOLE, WITHIN
 from .values import FIRST_SENSE, TICK_MS
 
 TYPE_CHECKING = False
@@ -119,6 +119,8 @@ class Image:
         for _, op, _, b, c in self.steps:
             if op == CLOCK:
                 _require(c > 0, "sense")
+            elif op == SCALED:
+                _require(0 <= b <= WHOLE, "sense")
             elif op != WITHIN and op != SINCE:
                 _require(min(b, c) >= 0 and max(b, c) <= slot[1], "sense")
 

@@ -26,7 +26,11 @@ SINCE = const(6)  # 0 while [a] holds, else grows by b
 DIFFERENCE = const(7)  # [a] - [b]
 TOTAL = const(8)  # 0 while [b] holds, else grows by [a]
 KEPT = const(9)  # [a] as it was when [b] last held
-OP_COUNT = const(10)
+SCALED = const(10)  # [a] * b / WHOLE, rounded down
+OP_COUNT = const(11)
+
+WHOLE = const(1024)
+_WHOLE_BITS = const(10)
 
 
 def update_senses(steps: "Rows", values: "Ints") -> None:
@@ -52,6 +56,8 @@ def update_senses(steps: "Rows", values: "Ints") -> None:
                 value = 0 if value else values[slot] + b
             elif op == DIFFERENCE:
                 value -= values[b]
+            elif op == SCALED:
+                value = value * b >> _WHOLE_BITS
             elif op == KEPT:
                 value = value if values[b] else values[slot]
             else:

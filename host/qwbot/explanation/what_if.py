@@ -96,9 +96,13 @@ def _read(tables: Tables, profile: Profile, words: Sequence[str]) -> Given:
 
 
 def _sense(image: Image, values: list[int], given: Given) -> None:
+    sources = {slot: source for slot, _, source, *_ in image.steps}
     for step in image.steps:
         ops.update_senses([step], values)
-        values[step[0]] = given.get(step[0], values[step[0]])
+        slot, op, source, *_ = step
+        if op == ops.SCALED:  # The average of something steady is that thing.
+            values[slot] = values[sources[sources[source]]]
+        values[slot] = given.get(slot, values[slot])
 
 
 def _situation(image: Image, profile: Profile, given: Given) -> list[int]:
@@ -124,7 +128,7 @@ def _affected(image: Image, given: Given, values: list[int]) -> set[int]:
     latched = slots.DARKEST_LEFT - slots.FLOOR_LEFT
     affected |= {slot + latched for slot in given if slots.FLOOR_LEFT <= slot <= slots.BUMPER_RIGHT}
     for slot, op, a, b, c in image.steps * 2:  # Twice, as a memory may read a later slot
-        inputs = {a} if op in (ops.WITHIN, ops.SINCE, ops.CLOCK) else {a, b, c or a}
+        inputs = {a} if op in (ops.WITHIN, ops.SINCE, ops.CLOCK, ops.SCALED) else {a, b, c or a}
         if inputs & affected and values[slot] != ops.VALUE_LIMIT:
             affected.add(slot)
     return affected

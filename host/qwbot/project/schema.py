@@ -75,6 +75,8 @@ class Sense(Section):
     latch: tuple[Condition, Condition] | None = None
     kept: tuple[str, Condition] | None = None
     total: tuple[str, Condition] | None = None
+    peak: tuple[str, Condition] | None = None
+    average: tuple[str, Annotated[Seconds, between("20 ms", "1000 s", "time")]] | None = None
     clock: Annotated[Seconds, between("20 ms", "1000 s", "time")] | None = None
 
     @property

@@ -20,6 +20,7 @@ from qwbot_sim.settings import fold
 # For a condition to hold, each of these slots must lie between two values.
 Demands = dict[int, tuple[int, int]]
 _MAX_NESTING = 32
+_MAX_AVERAGED = 200  # Decisions; beyond this, the share of each is rounded too coarsely
 
 
 @contextmanager
@@ -37,6 +38,11 @@ def _both(ways: Sequence[Demands]) -> Demands | None:
         old_low, old_high = merged.get(slot, (low, high))
         merged[slot] = max(low, old_low), min(high, old_high)
     return merged if all(low <= high for low, high in merged.values()) else None
+
+
+def _blank(signal: Signal) -> int:
+    """What a memory of it holds at first. For a range, 0 would mean an obstacle."""
+    return slots.NO_ECHO_MM if signal.kind == signals.LENGTH and signal.low == 0 else 0
 
 
 class StepWriter:
@@ -132,8 +138,37 @@ class StepWriter:
             [slot, ops.HIGHEST, *[slot + 1] * 3],
             [slot + 1, ops.HIGHEST, *[now.slot] * 3],
         ]
-        self.memory += [slots.NO_ECHO_MM if now.kind == signals.LENGTH and now.low == 0 else 0] * 2
+        self.memory += [_blank(now)] * 2
         return Signal(slot, now.kind, now.low, now.high)
+
+    def _average(self, now: Signal, seconds: float) -> Signal:
+        """It sums its own error, so rounding never leaves it short of a steady value."""
+        decisions = max(1, round(seconds * 1000) / self._period_ms)
+        # The sum is the average times the decisions, give or take the rounding of `share`.
+        most = min(_MAX_AVERAGED, int(0.9 * VALUE_LIMIT / max(1, -now.low, now.high)))
+        if now.kind.states or most < 2:
+            raise ValueError("only a reading or a speed can be averaged. Choose another sense.")
+        if decisions > most:
+            longest = signals.TIME.show(most * self._period_ms)
+            raise ValueError(f"the board can average this over {longest} at most. Use less.")
+        share, slot, start = round(ops.WHOLE / decisions), self._next_slot(needed=3), _blank(now)
+        self.steps += [
+            [slot, ops.DIFFERENCE, now.slot, slot + 2, 0],
+            [slot + 1, ops.TOTAL, slot, slots.NEVER, 0],
+            [slot + 2, ops.SCALED, slot + 1, share, 0],
+        ]
+        self.memory += [0, -(-start * ops.WHOLE // share), start]
+        return Signal(slot + 2, now.kind, min(0, now.low), max(0, now.high))
+
+    def _peak(self, now: Signal, reset: Signal) -> Signal:
+        slot = self._next_slot(needed=3)
+        self.steps += [
+            [slot, ops.SINCE, reset.slot, VALUE_LIMIT, 0],  # A ceiling: 0 at a reset, else none
+            [slot + 1, ops.HIGHEST, now.slot, slot + 2, slots.NEVER],
+            [slot + 2, ops.LOWEST, slot + 1, slot, slot],
+        ]
+        self.memory += [0] * 3
+        return Signal(slot + 2, now.kind, 0, max(0, now.high))
 
     def _difference(self, a: Signal, b: Signal) -> Signal:
         kind = signals.NUMBER if a.kind.states else a.kind
@@ -164,6 +199,10 @@ class StepWriter:
                 return self._previous(self.sense(given))
             case "trend":
                 return self._difference(self.sense(given), self._previous(self.sense(given)))
+            case "average":
+                return self._average(self.sense(given[0]), given[1])
+            case "peak":
+                return self._peak(self.sense(given[0]), self.condition(given[1]))
             case "when":
                 return self.condition(given)
             case "since":

@@ -46,6 +46,12 @@ def sense(batch: Batch, program: Program) -> None:
             step_lanes(batch, slot, senses.LOWEST, a, b, c)
         elif op == senses.SIDE:
             step_lanes(batch, slot, senses.SIDE, a, b, c)
+        elif op == senses.DIFFERENCE:
+            step_lanes(batch, slot, senses.DIFFERENCE, a, b, c)
+        elif op == senses.TOTAL:
+            step_lanes(batch, slot, senses.TOTAL, a, b, c)
+        elif op == senses.SCALED:
+            step_lanes(batch, slot, senses.SCALED, a, b, c)
         elif op == senses.CLOCK:  # All lanes keep one time, so one division serves them all.
             update_senses(((slot + 0, op + 0, a + 0, b + 0, c + 0),), batch.values[:, 0])
             now = batch.values[slot, 0]
