@@ -14,7 +14,7 @@ from benchmarks.peers.jax_steps import act, choose, find_rows, hints, look_up
 from qwbot.learning.ascent import CRITIC_PRIOR, RMS_FLOOR, RMS_RATE
 from qwbot.learning.crew import BLOCK_STEPS
 from qwbot.learning.gradients import feature_count
-from qwbot.learning.joint import ENTROPY, RATE
+from qwbot.learning.joint import CRITIC_RATE, ENTROPY, RATE
 from qwbot.learning.rules import lambda_return
 from qwbot_firmware.core.trims import UNIT_GAIN
 from qwbot_sim.engine.batch import LANES, SQUARE_M
@@ -59,7 +59,7 @@ def _critic_step(critic: Array, block: Tree, advantages: Array) -> Array:
     both, sums = lax.complex(advantages, block["alive"]), jnp.zeros(len(critic), jnp.complex64)
     for feature in block["features"]:
         sums = _add(sums, feature, both)
-    return sums.real / (sums.imag + CRITIC_PRIOR) / len(block["features"])
+    return CRITIC_RATE / len(block["features"]) * sums.real / (sums.imag + CRITIC_PRIOR)
 
 
 def _action_gradient(logits: Array, block: Tree, advantages: Array) -> Array:
@@ -105,7 +105,7 @@ def _round(build: Fields, fixed: Tree, robots: Tree, tables: Tree) -> tuple[Tree
     robots, block = lax.scan(step, robots, length=BLOCK_STEPS)
     last_value = value(_observe(Fields(**robots), c, build))
     advantages = _advantages(block, value(block), last_value, build.horizons)
-    drawn = advantages * block["drew"]
+    drawn = (advantages - advantages.mean(axis=1, keepdims=True)) * block["drew"]
     drawn *= lax.rsqrt((drawn**2).sum() / block["drew"].sum() + 1e-12)
     learned = {
         "critic": tables["critic"] + _critic_step(tables["critic"], block, advantages),

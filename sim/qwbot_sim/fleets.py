@@ -60,7 +60,7 @@ class Horizons:
             fading_in(3),
             fading_in(1.5),
             round(4 / step_s),
-            fading_in(60),
+            fading_in(30),
             fading_in(5),
             1 - fading_in(2),
             1 - fading_in(8),

@@ -53,7 +53,7 @@ def test_it_drives_through_the_pins_and_draws_the_path(demo):
 def test_the_robot_drives_well_and_its_behaviours_keep_their_meaning(demo):
     card = qwbot.evaluate(demo[0] / "qwbot-demo", seed=1)
     assert card.failure is None
-    assert card.score > 0.95 * card.baselines["hand"]
+    assert card.score > 0.99 * card.baselines["hand"]
     assert card.stuck_pct < 2
     for behaviour in card.behaviours.values():
         assert behaviour.wins_pct > 0

@@ -67,6 +67,10 @@ def edited(old, new):
         ('latch = ["front < 20 cm", "front > 1 m"]', [0, 1, 1, 1, 1]),
         ('kept = ["front", "front < 20 cm"]', [0, 100, 100, 100, 100]),
         ('total = ["left", "front < 20 cm"]', [300, 0, 0, 300, 600]),
+        ('peak = ["front", "front > 80 cm"]', [500, 500, 500, 0, 0]),
+        ('peak = ["front", "front < 20 cm"]', [500, 0, 0, 900, 900]),
+        ('average = ["front", "0.2 s"]', [2250, 1175, 637, 769, 834]),
+        ('average = ["front", "20 ms"]', [500, 100, 100, 900, 900]),
         ('clock = "0.3 s"', [0, 100, 200, 0, 100]),
     ],
 )
@@ -81,6 +85,26 @@ def test_each_recipe_computes_what_the_manual_says(recipe, expected):
         brain.decide()
         found.append(brain.values[slot])
     assert found == expected
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.integers(-4000, 4000), st.integers(1, 200))
+def test_an_average_fades_in_its_time_and_settles_exactly(gap_mm, decisions):
+    project = small(
+        f"""gap = {{ difference = ["front", "left"] }}
+        made = {{ average = ["gap", "{decisions * 100} ms"] }}""",
+        when="made = 0",
+    )
+    brain, slot = brain_of(project), project.blueprint.labels.senses["made"].slot
+    brain.values[slots.SONAR_FRONT] = max(gap_mm, 0)
+    brain.values[slots.SONAR_LEFT] = max(-gap_mm, 0)
+    found = []
+    for _ in range(15 * decisions):
+        brain.decide()
+        found.append(brain.values[slot])
+    assert abs(found[decisions - 1]) >= 0.58 * abs(gap_mm) - 1
+    assert decisions < 10 or abs(found[decisions - 1]) <= 0.69 * abs(gap_mm) + 1
+    assert found[-1] == gap_mm
 
 
 TESTS = st.tuples(
@@ -135,14 +159,14 @@ def test_the_speed_cap_scales_every_action():
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ('"0.04 s"', '"40ms"'),
-        ('"0.04 s"', '"0,04 Seconds"'),
-        ('"8 cm", "16 cm"', '"0.08 m", " 160\u00a0MM "'),
+        ('"0.06 s"', '"60ms"'),
+        ('"0.06 s"', '"0,06 Seconds"'),
+        ('"8 cm", "15 cm"', '"0.08 m", " 150\u00a0MM "'),
         ("[behaviours.avoid]", "[Behaviors.avoid]"),
         ("[senses]", "[SENSES]"),
         ('robot = "pico"', 'Robot = " Pico"'),
-        ('"since_touch", "last_action"', '"Since Touch", "last-action"'),
-        ("front < 14 cm or", "FRONT<14cm  OR"),
+        ('"since_touch", "turning"', '"Since-Touch", "TURNING"'),
+        ("front < 18 cm or", "FRONT<18cm  OR"),
         ("forward = [100, 100]", 'forward = ["100%", 100.0]'),
     ],
 )
@@ -170,7 +194,7 @@ def test_names_may_be_in_any_script_and_accents_in_either_encoding():
     ("old", "new", "message"),
     [
         (
-            '["left", "front"',
+            '["left", "ahead"',
             '["left", "frnt"',
             'behaviours.avoid.senses: unknown sense "frnt". Did you mean "front"',
         ),
@@ -179,33 +203,41 @@ def test_names_may_be_in_any_script_and_accents_in_either_encoding():
             "{ new_grund",
             'explore.reward: unknown reward "new_grund". Did you mean "new_ground"',
         ),
-        ('"8 cm", "16 cm"', '"25 cm", "10 cm"', "senses.left.edges: 10 cm follows 25 cm"),
-        ('"8 cm", "16 cm"', "10, 25", "senses.left.edges: .* needs a unit"),
-        ('"8 cm", "16 cm"', '"10 s"', "wrong kind of unit"),
-        ('"8 cm", "16 cm"', '"1,000 mm"', "thousands or decimals"),
-        ('"35 cm"', '"10 m"', "divides nothing"),
-        ('when = "since_tape < 0.2 s"', 'when = "front > 5 m"', "keep_off.when: .* can never hold"),
-        ('when = "since_tape < 0.2 s"', 'when = "front < 1 m and front > 2 m"', "can never hold"),
+        ('"8 cm", "15 cm"', '"25 cm", "10 cm"', "senses.left.edges: 10 cm follows 25 cm"),
+        ('"8 cm", "15 cm"', "10, 25", "senses.left.edges: .* needs a unit"),
+        ('"8 cm", "15 cm"', '"10 s"', "wrong kind of unit"),
+        ('"8 cm", "15 cm"', '"1,000 mm"', "thousands or decimals"),
+        ('"36 cm"', '"10 m"', "divides nothing"),
+        (
+            'when = "since_tape < 0.12 s"',
+            'when = "front > 5 m"',
+            "keep_off.when: .* can never hold",
+        ),
+        ('when = "since_tape < 0.12 s"', 'when = "front < 1 m and front > 2 m"', "can never hold"),
         ("clock >= 40 s", "clock >= 90 s", "senses.rest_time: .* can never hold"),
-        ('when = "since_tape < 0.2 s"', 'when = "front"', "needs a comparison"),
-        ('when = "since_tape < 0.2 s"', 'when = "(homing"', "never closed"),
-        ('when = "since_tape < 0.2 s"', 'when = "homing and"', "a test is missing"),
-        ('when = "since_tape < 0.2 s"', 'when = "last_action is stpo"', 'Did you mean "stop"'),
+        ('when = "since_tape < 0.12 s"', 'when = "front"', "needs a comparison"),
+        ('when = "since_tape < 0.12 s"', 'when = "(homing"', "never closed"),
+        ('when = "since_tape < 0.12 s"', 'when = "homing and"', "a test is missing"),
+        ('when = "since_tape < 0.12 s"', 'when = "last_action is stpo"', 'Did you mean "stop"'),
         ('robot = "pico"', 'robot = "xrp"', 'senses.left: the robot "xrp" has no sensor'),
         ('robot = "pico"', 'robot = "pcio"', 'Did you mean "pico"'),
         (
-            '"since_touch", "last',
-            '"since_touch", "light", "lamp_side", "last',
+            '"since_touch", "turn',
+            '"since_touch", "light", "lamp_side", "turn',
             "avoid.senses: the tables need",
         ),
-        ('"since_touch", "last', '"clock", "last', '"clock" has no bins'),
+        ('"since_touch", "turn', '"stall", "turn', '"stall" has no bins'),
         ('since = "darkest > 50%"', 'since = "since_tape > 1 s"', "made from itself"),
+        ('"last_turn", "0.18 s"', '"last_turn", "1 min"', "senses.turning: .* 12 s at most"),
+        ('"last_turn", "0.18 s"', '"battery", "5 s"', "senses.turning: .* 1.8 s at most"),
+        ('"last_turn", "0.18 s"', '"bumped", "1 s"', "senses.turning: only a reading"),
+        ('"last_turn", "0.18 s"', '"since_tape", "1 s"', "senses.turning: only a reading"),
         ("[behaviours.explore]", '[behaviours.explore]\nwhen = "homing"', "fall-back"),
         ("[behaviours.rest]", "[behaviours.Avoid]", "the same name"),
-        ('hold = "0.12 s"', 'hodl = "0.4 s"', 'Did you mean "hold"'),
-        ('"0.04 s"', '"0.03 s"', "period: use a multiple of 20 ms"),
-        ('"0.04 s"', "0.1 s", "not valid TOML.*line 5"),
-        ('"0.04 s"', "\u201c0.04 s\u201d", "line 5.*period = .*\n.*curly quotes"),
+        ('hold = "0.18 s"', 'hodl = "0.4 s"', 'Did you mean "hold"'),
+        ('"0.06 s"', '"0.03 s"', "period: use a multiple of 20 ms"),
+        ('"0.06 s"', "0.1 s", "not valid TOML.*line 5"),
+        ('"0.06 s"', "\u201c0.06 s\u201d", "line 5.*period = .*\n.*curly quotes"),
         ("lamp = true", "\u00a0lamp = true", "\nIt has a no-break space"),
         ("lamp = true", "lamp = True", "\nWrite true or false"),
         ("lamp = true", "lamp = true\nlamp = true", "\n.*given twice"),

@@ -42,7 +42,7 @@ def test_micropython_and_the_trainer_decide_alike(patrol, arbiter, levels, tmp_p
     (project, world), rng = patrol, np.random.default_rng(levels)
     shape, fleet = world.shape, world.fleet("tables")
     q = rng.integers(levels, size=(shape.row_count, shape.action_count)).astype(np.float32)
-    strengths = shape.spread(np.array([1, 2, 1, 1]))
+    strengths = shape.spread(1 + np.arange(shape.behaviour_count) % 2)
     learned = ARBITERS[arbiter](world, q, strengths, Practice(world, fleet, 32))
     tables = quantise_w(learned.w).tobytes(), quantise_losses(learned.q).tobytes()
     (tmp_path / "image").write_bytes(project.blueprint.pack(*tables, learned.rule, arbiter))

@@ -13,7 +13,7 @@ from qwbot_sim.fleets import TableShape
 
 LOGIT_RANGE = 12.0
 RMS_RATE = 0.02
-RMS_FLOOR = 1.0  # In squared normalised advantages: a row seen once barely moves.
+RMS_FLOOR = 0.3  # In squared normalised advantages: a row seen once barely moves.
 SHARE_EVERY = 4  # Rounds; sharing on each would cost more than it gains
 SHARED_RATE = 0.12
 CRITIC_PRIOR = 16  # Likewise, in visits

@@ -56,7 +56,7 @@ def count_simulated(session: Session, rounds: int) -> Iterator[Tally]:
     tallies: list[Tally] = []
     wishes = np.zeros(shape.row_count, np.intp)
     for explore in (1.0, *np.geomspace(*EXPLORE, PLANS - 1)):
-        policy = in_spells(session.world, greedy_odds(wishes, shape.action_count, explore))
+        policy = in_spells(session, greedy_odds(wishes, shape.action_count, explore))
         for done in range(max(1, rounds // PLANS), 0, -1):
             tallies += [_leaders_steps(shape, block) for block in session.roll(policy)]
             if done % _ROUNDS_PER_MERGE == 1:

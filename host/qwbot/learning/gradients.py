@@ -100,6 +100,19 @@ def credit_critic(block: Block, sums: Sums) -> None:
 
 
 @inlined
+def centre_advantages(block: Block, advantages: Array) -> None:
+    """What all the lanes have in common at a step is the critic's error, not their own doing."""
+    for step in range(len(block.leader)):
+        total, alive = ZERO, 0
+        for lane in range(LANES):
+            total += advantages[step, lane]
+            alive += block.alive[step, lane]
+        mean = total / f32(max(alive, 1))
+        for lane in range(LANES):
+            advantages[step, lane] -= mean * f32(block.alive[step, lane])
+
+
+@inlined
 def credit_claims(block: Block, sums: Sums, claims: Array, lead_bonus: Array) -> None:
     """The gradient of log softmax: 1 for the leader, less each rival's chance of leading."""
     behaviours = block.rows.shape[1]
@@ -141,6 +154,7 @@ def sum_for_score(
     value_states(block, critic, sums.values)
     find_advantages(block, sums, f32(discount), f32(trace))
     credit_critic(block, sums)
+    centre_advantages(block, sums.advantages)
     credit_actions(block, sums)
     credit_claims(block, sums, claims, lead_bonus)
 

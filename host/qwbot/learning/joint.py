@@ -23,11 +23,12 @@ W_SHARE, JOINT_SHARE = 0.005, 0.885
 CHECKS = 8
 WARM_UP_ROUNDS = 20  # For the critic alone
 RATE = 0.07
-ENTROPY = 0.01
-HEAD_START = 3.0  # Logits: the most that a teacher's action, or having a `when`, is ahead by
+CRITIC_RATE = 1.5  # Shared among the features; it diverges at 2.
+ENTROPY = 0.03
+HEAD_START = 4.0  # Logits: the most that a teacher's action, or having a `when`, is ahead by
 CLAIM_RANGE = 8.0
-SHARPEST, HARDENING_SHARE = 3.0, 0.2
-LEAST_PULL, FIRST_PULL, MOST_PULL = 0.0005, 0.002, 0.03
+SHARPEST, HARDENING_SHARE = 3.0, 0.35
+LEAST_PULL, MOST_PULL = 0.0002, 0.03
 LEAD_GAIN = 0.01
 # Aims sit above the promises of 85% and 70%, which leaves room for sampling noise.
 SOLO_AIM, SOLO_FLOOR = 0.94, 0.88
@@ -51,7 +52,7 @@ class _Refinement:
         self.critic = np.zeros(feature_count(shape.row_count), np.float32)
         self.ledger = Ledger(shape, len(self.critic))
         self.policy = random_policy(shape)._replace(drawn=True, redraw=self.horizons.score_redraw)
-        self.pulls = shape.spread(np.full(behaviours, FIRST_PULL))
+        self.pulls = shape.spread(np.full(behaviours, LEAST_PULL))
         self.lead_bonus = np.zeros(behaviours, np.float32)
         self.solo = np.ones(behaviours)  # As lately measured
         self.spread = 0.0  # Of the advantages
@@ -65,7 +66,8 @@ class _Refinement:
         policy = self.policy._replace(odds=self.actor.odds, claims=self.claims)
         self.session.roll(policy, self._digest)
         sums = self.ledger.total()
-        teach_critic(self.critic, sums.by_feature, 1 / (self.shape.behaviour_count + HINT_COUNT))
+        features = self.shape.behaviour_count + HINT_COUNT
+        teach_critic(self.critic, sums.by_feature, CRITIC_RATE / features)
         _, _, steps, squares = sums.by_behaviour.sum(axis=0).tolist()
         spread = math.sqrt(squares / (steps + 1)) + 1e-9
         self.spread += (spread - self.spread) * (0.05 if self.spread else 1)

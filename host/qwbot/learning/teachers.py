@@ -11,8 +11,8 @@ from qwbot.learning.learned import Learned, Table, greedy_odds
 from qwbot.learning.rules import learn_q, learn_w
 from qwbot.learning.session import Session
 from qwbot.learning.solo import fresh_moments, solo_rewards
-from qwbot_sim.engine.policy import Block, Policy
-from qwbot_sim.fleets import World, random_policy
+from qwbot_sim.engine.policy import IN_SITUATION, Block, Policy
+from qwbot_sim.fleets import random_policy
 
 _Q_SHARE, _ACTOR_SHARE = 0.03, 0.08
 _EXPLORE = (0.3, 0.03)
@@ -20,18 +20,27 @@ _ENTROPY = 0.05
 _RATE = 0.25
 
 
-def in_spells(world: World, odds: Table) -> Policy:
+def _spell_odds(crew: Crew) -> Table:
+    """Whoever has lately been most at home starts its spells slowly, or it would take them all."""
+    shape = crew.world.shape
+    if not any(shape.has_when):
+        return np.full(shape.behaviour_count, 1 / shape.behaviour_count, np.float32)
+    at_home = sum((block.awake[::32] == IN_SITUATION).sum(axis=(0, 2)) for block in crew.blocks)
+    odds = np.full(shape.behaviour_count, 0.5, np.float32)
+    odds[np.argmax(at_home)] /= crew.world.horizons.spell_steps
+    return odds
+
+
+def in_spells(crew: Crew, odds: Table) -> Policy:
     """Between spells, whoever is in its own situation leads, and so brings the robot to others'."""
-    shape = world.shape
+    world, shape = crew.world, crew.world.shape
     has_when = np.array(shape.has_when)
-    # Fall-backs are nearly always at home, and would otherwise take every spell.
-    fallback_odds = 0.5 / world.horizons.spell_steps if has_when.any() else 1 / len(has_when)
     return random_policy(shape)._replace(
         drawn=True,
         redraw=world.horizons.own_redraw,
         claims=shape.spread(np.where(has_when, 1, 1e-6)),
         odds=odds,
-        spell_odds=np.where(has_when, 0.5, fallback_odds).astype(np.float32),
+        spell_odds=_spell_odds(crew),
         spell_steps=world.horizons.spell_steps,
     )
 
@@ -41,10 +50,9 @@ def q_learning(crew: Crew, rounds: int) -> Table:
     shape, horizons = crew.world.shape, crew.world.horizons
     q = np.zeros((shape.row_count, shape.action_count), np.float32)
     visits = np.zeros_like(q)
-    policy = in_spells(crew.world, q)
     for explore in np.geomspace(*_EXPLORE, rounds):
         odds = greedy_odds(q.argmax(axis=1), shape.action_count, explore)
-        for block in crew.roll(policy._replace(odds=odds)):
+        for block in crew.roll(in_spells(crew, odds)):
             learn_q(block, q, visits, horizons.own_discount, horizons.own_trace)
     # An action that was never tried must not look better than those that were.
     tried = visits > 0
@@ -58,7 +66,6 @@ def actor_critic(crew: Crew, rounds: int) -> Table:
     actor = Actor(np.zeros((shape.action_count, shape.row_count), np.float32), shape)
     critic = np.zeros(shape.row_count, np.float32)
     ledger = Ledger(shape, shape.row_count)
-    policy = in_spells(crew.world, actor.odds)
 
     def digest(fleet: int, block: Block) -> None:
         sum_for_own_rewards(
@@ -66,7 +73,7 @@ def actor_critic(crew: Crew, rounds: int) -> Table:
         )
 
     for left in np.linspace(1, 0, rounds).tolist():
-        crew.roll(policy._replace(odds=actor.odds), digest)
+        crew.roll(in_spells(crew, actor.odds), digest)
         sums = ledger.total()
         teach_critic(critic, sums.by_feature, 0.5)
         _, _, steps, squares = sums.by_behaviour.T

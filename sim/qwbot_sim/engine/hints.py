@@ -103,7 +103,7 @@ def hint_prospects(batch: Batch, hints: Array) -> None:
 
 
 @inlined
-def hint_line(batch: Batch, seen: Array, ahead: Array) -> None:
+def hint_line(batch: Batch, seen: Array, ahead: Array, pace: Array) -> None:
     for lane in range(LANES):
         facing = batch.cos[lane] * batch.line_x[lane] + batch.sin[lane] * batch.line_y[lane]
         along = batch.line_at_m[lane] / batch.line_length_m[lane]
@@ -112,6 +112,8 @@ def hint_line(batch: Batch, seen: Array, ahead: Array) -> None:
         seen[lane] = binned(math.sqrt(max(to_go, ZERO)), 32) * 16 + binned(paid, 16)
         near = binned(math.sqrt(math.sqrt(batch.line_gap_m[lane])) * f32(1.2), 16)
         ahead[lane] = near * 16 + binned(math.sqrt(max(ZERO, ONE - abs(facing))), 16)
+        speeds = batch.top_speed_mps[LEFT, lane] + batch.top_speed_mps[RIGHT, lane]
+        pace[lane] = binned(speeds * HALF, HINT_BINS)  # On a line, speed is most of the score.
 
 
 @stage
@@ -119,7 +121,7 @@ def write_hints(batch: Batch, hints: Array) -> None:
     hint_lamp(batch, hints[0])
     hint_wall(batch, hints[1])
     if batch.line_count:
-        hint_line(batch, hints[2], hints[3])
+        hint_line(batch, hints[2], hints[3], hints[4])
     else:
         hint_ground(batch, hints[2], hints[3])
         hint_prospects(batch, hints[4])
