@@ -10,6 +10,7 @@ from qwbot.explanation.referee import Referee
 from qwbot.explanation.what_if import what_if
 from qwbot.project.loading import parse_project
 from qwbot.tables import Tables
+from qwbot.tasks import task_project
 from qwbot_firmware.core import arbiters
 from qwbot_firmware.core import values as slots
 from qwbot_firmware.core.brain import Brain
@@ -118,6 +119,17 @@ def test_the_contest_agrees_with_the_board_and_its_stakes_explain_the_winner(rul
         stakes = [each.stake for each in contest.standings if each]
         assert contest.standings[contest.winner].stake == best(stakes)
         assert f"b{contest.winner}" in contest.sentence
+
+
+def test_an_average_is_taken_to_have_settled():
+    patrol = task_project("patrol")
+    tables = ranked(patrol, [50, 40, 30, 20, 10])
+    found = [
+        what_if(tables, patrol.profile, ["front=12cm", *words]).contest.standings
+        for words in (["last_action=spin_left"], ["last_action=spin_left", "turning=200%"], [])
+    ]
+    assert found[0] == found[1] != found[2]
+    assert "turning" not in what_if(tables, patrol.profile, ["last_action=stop"]).assumed
 
 
 def test_what_was_not_given_is_listed_as_assumed():

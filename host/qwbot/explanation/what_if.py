@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from qwbot.explanation.contest import Contest, Judge
 from qwbot.explanation.vocabulary import Vocabulary, kind_of, senses_in_order
-from qwbot.project.signals import SUMMARIES, Signal, readings_of
+from qwbot.project.signals import SUMMARIES, Kind, Signal, readings_of
 from qwbot.project.steps import StepWriter, blaming
 from qwbot.tables import Tables
 from qwbot_firmware.core import senses as ops
@@ -57,7 +57,9 @@ def _signals(tables: Tables, profile: Profile) -> dict[str, list[Signal]]:
         ]
         for name, label in tables.labels.senses.items()
     }
+    actions = Kind(states=tuple(tables.labels.actions))
     readings = readings_of(profile)
+    readings["last_action"] = Signal(slots.ACTION, actions, 0, len(actions.states) - 1)
     found |= {name: [signal] if signal else [] for name, signal in readings.items()}
     return found | {
         name: [signal for part in parts for signal in found[part]]
@@ -125,6 +127,8 @@ def _situation(image: Image, profile: Profile, given: Given) -> list[int]:
 
 def _affected(image: Image, given: Given, values: list[int]) -> set[int]:
     affected = set(given)
+    if slots.ACTION in given:
+        affected |= {slots.WISH_LEFT, slots.WISH_RIGHT}
     latched = slots.DARKEST_LEFT - slots.FLOOR_LEFT
     affected |= {slot + latched for slot in given if slots.FLOOR_LEFT <= slot <= slots.BUMPER_RIGHT}
     for slot, op, a, b, c in image.steps * 2:  # Twice, as a memory may read a later slot

@@ -28,7 +28,7 @@ ENTROPY = 0.03
 HEAD_START = 4.0  # Logits: the most that a teacher's action, or having a `when`, is ahead by
 CLAIM_RANGE = 8.0
 SHARPEST, HARDENING_SHARE = 3.0, 0.35
-LEAST_PULL, MOST_PULL = 0.0002, 0.03
+LEAST_PULL, MOST_PULL = 0.0005, 0.03
 LEAD_GAIN = 0.01
 # Aims sit above the promises of 85% and 70%, which leaves room for sampling noise.
 SOLO_AIM, SOLO_FLOOR = 0.94, 0.88

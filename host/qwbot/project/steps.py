@@ -147,7 +147,7 @@ class StepWriter:
         # The sum is the average times the decisions, give or take the rounding of `share`.
         most = min(_MAX_AVERAGED, int(0.9 * VALUE_LIMIT / max(1, -now.low, now.high)))
         if now.kind.states or most < 2:
-            raise ValueError("only a reading or a speed can be averaged. Choose another sense.")
+            raise ValueError("a timer, a total or a named state cannot be averaged. Use a reading.")
         if decisions > most:
             longest = signals.TIME.show(most * self._period_ms)
             raise ValueError(f"the board can average this over {longest} at most. Use less.")
