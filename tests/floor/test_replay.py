@@ -77,7 +77,7 @@ def test_senses_that_read_differently_are_named(log, run, tmp_path):
     readings[:, values.SONAR_LEFT : values.SONAR_RIGHT + 1] = 50
     found = qwbot("replay", rewritten(log, tmp_path / "l", readings=readings), run.folder, "--json")
     odd = {each["sense"] for each in found.json["odd_senses"]}
-    assert odd >= {"light_left", "lamp_side", "front"}
+    assert odd >= {"light_left", "lamp_bearing", "front"}
     assert not odd & {"battery", "floor_left"}
 
 
