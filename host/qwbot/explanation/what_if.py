@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from qwbot.explanation.contest import Contest, Judge
 from qwbot.explanation.vocabulary import Vocabulary, kind_of, senses_in_order
-from qwbot.project.signals import SUMMARIES, Kind, Signal, readings_of
+from qwbot.project.signals import SUMMARIES, Signal, last_action, readings_of
 from qwbot.project.steps import StepWriter, blaming
 from qwbot.tables import Tables
 from qwbot_firmware.core import senses as ops
@@ -57,9 +57,8 @@ def _signals(tables: Tables, profile: Profile) -> dict[str, list[Signal]]:
         ]
         for name, label in tables.labels.senses.items()
     }
-    actions = Kind(states=tuple(tables.labels.actions))
     readings = readings_of(profile)
-    readings["last_action"] = Signal(slots.ACTION, actions, 0, len(actions.states) - 1)
+    readings["last_action"] = last_action(tables.labels.actions)
     found |= {name: [signal] if signal else [] for name, signal in readings.items()}
     return found | {
         name: [signal for part in parts for signal in found[part]]

@@ -1,5 +1,6 @@
 """The kinds of value that a sense can have, and the senses that every project starts with."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from qwbot_firmware.core import values as slots
@@ -56,6 +57,11 @@ class Signal:
     kind: Kind
     low: int
     high: int
+
+
+def last_action(names: Iterable[str]) -> Signal:
+    kind = Kind(states=tuple(names))
+    return Signal(slots.ACTION, kind, 0, len(kind.states) - 1)
 
 
 def readings_of(profile: Profile) -> dict[str, Signal | None]:

@@ -8,7 +8,7 @@ from typing import Any
 from qwbot.project import signals
 from qwbot.project.conditions import Joined, Parsed, Test, parse_condition
 from qwbot.project.schema import Sense, Settings
-from qwbot.project.signals import FLAG, SUMMARIES, Kind, Signal, readings_of
+from qwbot.project.signals import FLAG, SUMMARIES, Signal, readings_of
 from qwbot_firmware.core import senses as ops
 from qwbot_firmware.core import values as slots
 from qwbot_firmware.core.image import MAX_STEPS
@@ -58,8 +58,7 @@ class StepWriter:
         self._period_ms = round(settings.period * 1000)
         self._defined = {self.key(name): (name, sense) for name, sense in settings.senses.items()}
         self._readings = readings_of(profile)
-        actions = Kind(states=tuple(settings.actions))
-        self._readings["last_action"] = Signal(slots.ACTION, actions, 0, len(actions.states) - 1)
+        self._readings["last_action"] = signals.last_action(settings.actions)
         self._readings["last_left"] = Signal(slots.WISH_LEFT, signals.SPEED, -100, 100)
         self._readings["last_right"] = Signal(slots.WISH_RIGHT, signals.SPEED, -100, 100)
         self._under_way: list[str] = []
