@@ -166,6 +166,7 @@ def test_the_speed_cap_scales_every_action():
         ("[senses]", "[SENSES]"),
         ('robot = "pico"', 'Robot = " Pico"'),
         ('"since_touch", "turning"', '"Since-Touch", "TURNING"'),
+        ('"since_touch", "turning"', '"Since Touch", "turning"'),
         ("front < 18 cm or", "FRONT<18cm  OR"),
         ("forward = [100, 100]", 'forward = ["100%", 100.0]'),
     ],
