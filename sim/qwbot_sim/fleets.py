@@ -13,6 +13,8 @@ from qwbot_sim.engine.batch import LANES
 from qwbot_sim.engine.hints import HINT_COUNT
 from qwbot_sim.engine.policy import Block, Drivers, Policy
 
+TRAINING = "train/"  # How the names of the episodes that are learned from begin
+
 
 @dataclass(frozen=True)
 class TableShape:

@@ -8,12 +8,14 @@ import pytest
 
 from qwbot.hand import hand_outcome
 from qwbot.hand.__main__ import tune
-from qwbot.hand.driving import CONTROLLERS, nearest_knobs, new_steer, read_tuned
+from qwbot.hand.driving import CONTROLLERS, nearest_knobs, new_steer, read_tuned, steered_world
 from qwbot.project.loading import parse_project
 from qwbot.tasks import task_project
 from qwbot_firmware.core import values as slots
 from qwbot_sim.terms import Term
 from tests.sim.rigs import recorded
+
+SHORT_AVERAGE, LONG_AVERAGE = '["last_turn", "0.18 s"]', '["last_turn", "10 s"]'
 
 
 def edited(project, old="", new="", robot_text=None):
@@ -46,8 +48,8 @@ def test_the_tuned_file_has_each_controllers_knobs():
 def test_it_keeps_to_the_speed_cap():
     project = edited(task_project("line"), 'speed_cap = "100%"', 'speed_cap = "60%"')
     knobs = nearest_knobs(project)
-    paced = project.with_period(knobs["period_s"])
-    values = recorded(replace(paced.world(), episode_s=10), new_steer(paced, knobs)).values
+    world = replace(steered_world(project, knobs["period_s"]), episode_s=10)
+    values = recorded(world, new_steer(project, world, knobs)).values
     assert abs(values[:, [slots.WISH_LEFT, slots.WISH_RIGHT]]).max() == 60
 
 
@@ -75,6 +77,20 @@ def test_it_rests_when_the_score_pays_for_that_whatever_the_senses_are_called():
         for project in (patrol, edited(patrol, "rest_time", "siesta"))
     ]
     assert np.array_equal(*scores)
+
+
+def test_a_behaviours_sense_that_needs_the_projects_slower_period_changes_nothing():
+    patrol = task_project("patrol")
+    slow = edited(patrol, SHORT_AVERAGE, LONG_AVERAGE)
+    assert np.array_equal(*(hand_outcome(each, "test", 4).scores for each in (patrol, slow)))
+
+
+def test_a_score_that_needs_the_projects_slower_period_leaves_no_baseline(caplog):
+    caplog.set_level("INFO", "qwbot")
+    patrol = edited(task_project("patrol"), SHORT_AVERAGE, LONG_AVERAGE)
+    project = edited(patrol, "\nreversals =", '\n"reversals when turning > 0%" =')
+    assert hand_outcome(project, "test", 1) is None
+    assert "senses.turning" in caplog.text
 
 
 @pytest.mark.parametrize("robot", ["pico", "xrp"])

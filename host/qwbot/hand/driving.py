@@ -1,7 +1,9 @@
 """Puts a task's controller, with its tuned parameters, into a project's world."""
 
 import json
+import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from qwbot.evaluation.outcomes import Outcome, drive
@@ -10,11 +12,13 @@ from qwbot.hand.line import LINE
 from qwbot.hand.parts import Setup, records
 from qwbot.hand.patrol import PATROL
 from qwbot.project.loading import Project
+from qwbot.project.schema import Behaviour
 from qwbot.project.signals import readings_of
 from qwbot_firmware.core.values import NEVER
+from qwbot_sim.errors import InputError
 from qwbot_sim.profile import load_profile
 from qwbot_sim.terms import Term
-from qwbot_sim.wheeled import Steer
+from qwbot_sim.wheeled import Steer, WheeledWorld
 
 CONTROLLERS = {"patrol": PATROL, "forage": FORAGE, "line": LINE}
 TUNED_FILE = Path(__file__).with_name("tuned.json")
@@ -39,26 +43,28 @@ def nearest_knobs(project: Project) -> dict[str, float]:
     return by_robot[min(by_robot, key=unlikeness)]
 
 
-def rest_slot(project: Project) -> int:
-    """The slot that holds while the score pays for resting, or NEVER."""
-    score = len(project.settings.behaviours)
-    payments = project.world().rewards.payments
-    return next((p.gate for p in payments if (p.earner, p.term) == (score, Term.RESTING)), NEVER)
+def steered_world(project: Project, period_s: float, widening: float = 1.0) -> WheeledWorld:
+    """The project's room, reflexes and score. Its behaviours' senses may not suit this period."""
+    settings = project.settings.model_copy(update={"behaviours": {"hand": Behaviour(senses=[])}})
+    return replace(project, settings=settings).with_period(period_s).world(widening=widening)
 
 
-def can_drive(project: Project) -> bool:
+def rest_slot(world: WheeledWorld) -> int:
+    """The slot that holds while a steered world's score pays for resting, or NEVER."""
+    return next((each.gate for each in world.rewards.payments if each.term == Term.RESTING), NEVER)
+
+
+def has_sensors(project: Project) -> bool:
     task, readings = project.settings.task, readings_of(project.profile)
     if not task or not all(readings[name] for name in CONTROLLERS[task].needs):
         return False
-    if task == "forage":
-        return all(project.profile.floor[side].analog for side in ("left", "right"))
-    return task != "patrol" or rest_slot(project) != NEVER
+    return task != "forage" or all(project.profile.floor[side].analog for side in ("left", "right"))
 
 
-def new_steer(project: Project, knobs: Mapping[str, float]) -> Steer:
-    """For one batch of a project whose period is already the controller's."""
+def new_steer(project: Project, world: WheeledWorld, knobs: Mapping[str, float]) -> Steer:
+    """For one batch of the project's steered world."""
     controller = CONTROLLERS[str(project.settings.task)]
-    setup = Setup(100.0 * project.settings.safety.speed_cap, rest_slot(project))
+    setup = Setup(100.0 * project.settings.safety.speed_cap, rest_slot(world))
     fixed = records({name: knobs[name] for name in controller.knobs})
     memory = records(controller.memory)
     return lambda values: controller.steer(values, fixed, memory, setup)
@@ -68,8 +74,14 @@ def hand_outcome(
     project: Project, name: str, episodes: int, widening: float = 1.0
 ) -> Outcome | None:
     """None if the project names no task, or lacks a sense that the task's controller needs."""
-    if not can_drive(project):
+    if not has_sensors(project):
         return None
     knobs = nearest_knobs(project)
-    paced = project.with_period(knobs["period_s"])
-    return drive(paced.world(widening=widening), lambda: new_steer(paced, knobs), name, episodes)
+    try:
+        world = steered_world(project, knobs["period_s"], widening)
+    except InputError as error:  # The score rests on a long average, which needs a long period.
+        logging.getLogger("qwbot").info("`hand` decides too often to be scored here. %s", error)
+        return None
+    if project.settings.task == "patrol" and rest_slot(world) == NEVER:
+        return None
+    return drive(world, lambda: new_steer(project, world, knobs), name, episodes)

@@ -1,18 +1,18 @@
 """Searches a controller's parameters, its decision period among them, by CMA-ES."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from random import Random
 
 import numpy as np
 from cmaes import CMA
 from numpy.typing import NDArray
 
-from qwbot.hand.driving import CONTROLLERS, new_steer
+from qwbot.hand.driving import CONTROLLERS, new_steer, steered_world
 from qwbot.project.loading import Project
 from qwbot_firmware.core.values import TICK_MS
 from qwbot_sim.engine.batch import LANES, Batch
-from qwbot_sim.fleets import new_block
+from qwbot_sim.fleets import TRAINING, new_block
 from qwbot_sim.wheeled import Convoy
 
 _POPULATION = 16
@@ -24,9 +24,9 @@ class Tuner:
     def __init__(self, project: Project) -> None:
         self.knobs = CONTROLLERS[str(project.settings.task)].knobs
         _, self.low, self.high = np.array(list(self.knobs.values()), float).T
-        self.paced = cache(project.with_period)
-        self.world_at = cache(lambda period_s: self.paced(period_s).world())
-        self.world = project.world()
+        self.project = project
+        self.world_at = cache(partial(steered_world, project))
+        self.world = self.world_at(project.settings.period)
 
     def knobs_at(self, point: NDArray[np.float64]) -> dict[str, float]:
         """`point` lies in the unit cube."""
@@ -38,10 +38,7 @@ class Tuner:
 
     def batch_score(self, knobs: Mapping[str, float], start: Batch) -> float:
         world = self.world_at(knobs["period_s"])
-        convoy, steer = (
-            Convoy(world, start, Random(0)),
-            new_steer(self.paced(knobs["period_s"]), knobs),
-        )
+        convoy, steer = Convoy(world, start, Random(0)), new_steer(self.project, world, knobs)
         block, totals = new_block(1, world.shape.behaviour_count), np.zeros(LANES, np.float32)
         earned = block.rewards[0, -1]
         while convoy.steps_left:
@@ -65,7 +62,7 @@ class Tuner:
         search = CMA(mean, step, bounds, seed=seed, population_size=_POPULATION)
         yield self.knobs_at(mean)
         for generation in range(1, generations + 1):
-            name = f"train/hand/{seed}/{generation}"
+            name = f"{TRAINING}hand/{seed}/{generation}"
             start = self.world.start([self.world.episode(name, lane) for lane in range(LANES)])
             points = [search.ask() for _ in range(_POPULATION)]
             search.tell([(at, -self.batch_score(self.knobs_at(at), start)) for at in points])

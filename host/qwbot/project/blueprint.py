@@ -131,11 +131,14 @@ class _Layout:
                     raise ValueError(f"the reflexes make over {MAX_REFLEXES} tests. Use fewer.")
         return rows
 
+    def check_senses(self) -> None:
+        """Unused ones too, on paper that is thrown away."""
+        for name in self.settings.senses:
+            with blaming(f"senses.{name}"):
+                self.label(name, StepWriter(self.settings, self.profile))
+
     def build(self) -> Blueprint:
         settings, writer = self.settings, self.writer
-        for name in settings.senses:  # Unused ones too, on paper that is thrown away
-            with blaming(f"senses.{name}"):
-                self.label(name, StepWriter(settings, self.profile))
         behaviours, all_cuts, labels = [], [], []
         row_counts: list[int] = []
         for index, (name, behaviour) in enumerate(settings.behaviours.items()):
@@ -168,6 +171,10 @@ class _Layout:
         senses = dict(self.label(name, writer) for name in list(writer.named))
         names = Labels("", senses, labels, list(settings.actions), list(settings.reflexes))
         return Blueprint(layout, names, row_counts)
+
+
+def check_senses(settings: Settings, profile: Profile) -> None:
+    _Layout(settings, profile).check_senses()
 
 
 def draw_blueprint(settings: Settings, profile: Profile) -> Blueprint:

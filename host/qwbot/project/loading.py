@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from qwbot.calibration.effects import calibrated_model
 from qwbot.calibration.record import CALIBRATION_FILE, Calibration, parse_calibration
-from qwbot.project.blueprint import Blueprint, draw_blueprint
+from qwbot.project.blueprint import Blueprint, check_senses, draw_blueprint
 from qwbot.project.memory import check_memory
 from qwbot.project.rewards import write_rewards
 from qwbot.project.schema import Settings
@@ -82,6 +82,7 @@ def parse_project(text: str, path: Path, robot_text: str | None = None) -> Proje
     try:
         robot_text = robot_text or profile_text(settings.robot, path.parent)
         profile = parse_settings(robot_text, Profile, settings.robot)
+        check_senses(settings, profile)
         blueprint = draw_blueprint(settings, profile)
         check_memory(blueprint.blank(), profile)
         write_rewards(settings, profile, FIRST_SENSE)
