@@ -13,6 +13,7 @@ from qwbot_firmware.core.values import BATTERY, FIRST_SENSE, blank_values
 from qwbot_sim.arenas import Arena, Floats, draw_arena
 from qwbot_sim.engine.batch import LANES, Batch, empty_batch
 from qwbot_sim.engine.maths import FAR_M
+from qwbot_sim.fleets import TRAINING
 from qwbot_sim.profile import Mount, Profile
 from qwbot_sim.rooms import Room
 from qwbot_sim.traits import RobotModel, draw_traits, nominal_trims
@@ -33,7 +34,8 @@ class Episode:
 def draw_episode(model: RobotModel, room: Room, name: object, widening: float = 1.0) -> Episode:
     """`name` alone decides the outcome, so episodes with different names are independent."""
     rng = Random(str(name))
-    traits = draw_traits(model.ranges(widening), rng)
+    # Tables that have met few slow or lopsided robots leave no margin for them.
+    traits = draw_traits(model.ranges(widening), rng, favour_ends=str(name).startswith(TRAINING))
     noise_seed = rng.randrange(1, 2**32)
     return Episode(draw_arena(room, model.profile.chassis.radius_m, rng), traits, noise_seed)
 

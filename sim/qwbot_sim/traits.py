@@ -71,5 +71,11 @@ class RobotModel:
         return widened
 
 
-def draw_traits(ranges: Mapping[str, Range], rng: Random) -> dict[str, float]:
-    return {name: rng.uniform(*bounds) for name, bounds in ranges.items()}
+def draw_traits(ranges: Mapping[str, Range], rng: Random, favour_ends: bool) -> dict[str, float]:
+    """Evenly within each range or, to `favour_ends`, as a swinging pendulum would be found."""
+
+    def share() -> float:
+        even = rng.random()
+        return math.sin(even * math.pi / 2) ** 2 if favour_ends else even
+
+    return {name: low + (high - low) * share() for name, (low, high) in ranges.items()}

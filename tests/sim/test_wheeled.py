@@ -8,12 +8,14 @@ import pytest
 import shapely
 from pytest import approx
 
+from qwbot.evaluation.scorecard import arenas_name
 from qwbot.tasks import task_project
 from qwbot_firmware.core import values as slots
 from qwbot_firmware.core.brain import Brain
 from qwbot_firmware.core.image import Image
 from qwbot_sim.arenas import draw_arena
 from qwbot_sim.errors import InputError
+from qwbot_sim.fleets import TRAINING
 from qwbot_sim.rooms import ROOMS, Room
 from qwbot_sim.traits import RANGES, STRESS
 from qwbot_sim.wheeled import image_policy
@@ -73,7 +75,18 @@ def test_stressed_episodes_draw_from_the_wider_ranges():
         assert np.mean((lags_s < low) | (lags_s > high)) == approx(share_outside, rel=0.3)
 
 
-@pytest.mark.parametrize(("task", "robot", "ticks"), [("patrol", "pico", 9), ("forage", "xrp", 3)])
+@pytest.mark.parametrize(
+    ("name", "share_in_end_tenths"), [(TRAINING, 0.41), ("choose/0", 0.2), (arenas_name(0), 0.2)]
+)
+def test_only_training_favours_the_ends_of_a_range_and_never_leaves_it(name, share_in_end_tenths):
+    world, (low, high) = task_project("line").world(), RANGES["lag_s"]
+    lags_s = np.array([world.episode(name, n).traits["lag_s"] for n in range(600)])
+    from_middle = abs((lags_s - low) / (high - low) - 0.5)
+    assert from_middle.max() <= 0.5
+    assert np.mean(from_middle > 0.4) == approx(share_in_end_tenths, abs=0.06)
+
+
+@pytest.mark.parametrize(("task", "robot", "ticks"), [("patrol", "pico", 9), ("line", "xrp", 3)])
 def test_a_sonar_reading_is_stale_until_its_next_turn(task, robot, ticks):
     world = replace(task_project(task, robot).with_period(0.02).world(), episode_s=2)
     front_mm = recorded(world, scripted(lambda _: (50, -50))()).values[:, slots.SONAR_FRONT]

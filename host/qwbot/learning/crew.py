@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 
 from qwbot_sim.engine.batch import LANES
 from qwbot_sim.engine.policy import Block, Policy
-from qwbot_sim.fleets import Fleet, World, new_block
+from qwbot_sim.fleets import TRAINING, Fleet, World, new_block
 
 FLEETS = 4
 BLOCK_STEPS = 192
@@ -39,7 +39,7 @@ class Crew:
 
     @cached_property
     def fleets(self) -> list[Fleet]:
-        return [self.world.fleet(f"train/{self.seed}/{index}") for index in range(FLEETS)]
+        return [self.world.fleet(f"{TRAINING}{self.seed}/{index}") for index in range(FLEETS)]
 
     def __enter__(self) -> Self:
         return self

@@ -13,7 +13,7 @@ from qwbot.learning.learned import Learned, Table
 from qwbot.learning.session import Session
 from qwbot_sim.engine.batch import LANES
 from qwbot_sim.engine.policy import Block, Policy
-from qwbot_sim.fleets import Fleet, World, new_block
+from qwbot_sim.fleets import TRAINING, Fleet, World, new_block
 
 CANDIDATES_PER_BEHAVIOUR = 40
 FIRST_SPREAD = 1.5
@@ -66,7 +66,7 @@ class StrengthSearch:
         seed = Random(session.seed).getrandbits(32)
         self._cma = CMA(np.zeros(max(2, behaviours)), FIRST_SPREAD, seed=seed)
         self._fleets = [
-            self.world.fleet(f"train/{session.seed}/{index % FLEETS}")  # Arenas already drawn
+            self.world.fleet(f"{TRAINING}{session.seed}/{index % FLEETS}")  # Arenas already drawn
             for index in range(self._cma.population_size)
         ]
         self._episode_steps = self.world.episode_steps
