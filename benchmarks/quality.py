@@ -9,14 +9,19 @@ from pathlib import Path
 from statistics import mean
 
 import qwbot
+from qwbot.evaluation.outcomes import drive, standing_still
 from qwbot.evaluation.scorecard import Scorecard, arenas_name
+from qwbot.hand import hand_outcome
 from qwbot.project.schema import TASKS
 from qwbot.runs import Run
 from qwbot.tasks import start_project
+from qwbot_sim.traits import STRESS
+from qwbot_sim.wheeled import image_policy
 from tests.pins import score_through_pins
 
 SEEDS = 5
 PIN_EPISODES = 30
+MANY_ARENAS = 4000
 
 
 def against_hand(cards: list[Scorecard]) -> str:
@@ -28,6 +33,17 @@ def against_hand(cards: list[Scorecard]) -> str:
     spread = f"{min(card.score for card in cards):.1f} to {max(card.score for card in cards):.1f}"
     ratio = (score - still) / (hand - still)
     return f"{score:.1f} ({spread}) | {hand:.1f} | {ratio:.3f} | {better}, {worse}"
+
+
+def closer_ratio(runs: list[Run], widening: float) -> str:
+    """The same ratio on many more arenas, since 200 leave it unsure by about 0.01."""
+    name, world = arenas_name(1), runs[0].world(widening=widening)
+    policies = (image_policy(run.tables.image, world.shape) for run in runs)
+    score = mean(world.scores(policy, name, MANY_ARENAS).mean() for policy in policies)
+    hand = hand_outcome(runs[0].project, name, MANY_ARENAS, widening)
+    still = drive(world, standing_still, name, MANY_ARENAS).scores.mean()
+    assert hand
+    return f"{(score - still) / (hand.scores.mean() - still):.3f}"
 
 
 def meaning(cards: list[Scorecard]) -> str:
@@ -52,8 +68,8 @@ def measure(case: str, folder: Path) -> None:
     plain = [qwbot.evaluate(run) for run in runs]
     stress = [qwbot.evaluate(run, stress=True) for run in runs]
     seconds = mean(run.record["seconds"] for run in runs)
-    print(f"| `{case}` | {against_hand(plain)} |")
-    print(f"| `{case}`, stress | {against_hand(stress)} |")
+    for label, cards, widening in (("", plain, 1.0), (", stress", stress, STRESS)):
+        print(f"| `{case}`{label} | {against_hand(cards)} | {closer_ratio(runs, widening)} |")
     cost = f"{project.blueprint.table_bytes / 1024:.1f} KB | {seconds:.0f} s"
     print(
         f"| `{case}` | {meaning(plain)} | {through_pins(runs[0], plain[0])} | {cost} |", flush=True
