@@ -13,7 +13,7 @@ from qwbot_sim.engine.batch import LANES
 from qwbot_sim.engine.hints import HINT_COUNT
 from qwbot_sim.engine.policy import Block, Drivers, Policy
 
-TRAINING = "train/"  # How the names of the episodes that are learned from begin
+TRAINING = "train/"  # Episodes whose names begin so favour the ends of each trait's range.
 
 
 @dataclass(frozen=True)

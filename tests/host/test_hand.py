@@ -26,7 +26,7 @@ def edited(project, old="", new="", robot_text=None):
 @pytest.mark.parametrize(
     ("task", "robot", "least"),
     [
-        ("patrol", "pico", 136),
+        ("patrol", "pico", 140),
         ("forage", "xrp", 108),
         ("line", "xrp-beta", 140),
         ("line", "pico", 126),

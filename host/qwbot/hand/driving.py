@@ -54,11 +54,19 @@ def rest_slot(world: WheeledWorld) -> int:
     return next((each.gate for each in world.rewards.payments if each.term == Term.RESTING), NEVER)
 
 
-def has_sensors(project: Project) -> bool:
+def can_drive(project: Project) -> bool:
+    """It needs a task, that task's sensors, and a score that can be kept at its own period."""
     task, readings = project.settings.task, readings_of(project.profile)
     if not task or not all(readings[name] for name in CONTROLLERS[task].needs):
         return False
-    return task != "forage" or all(project.profile.floor[side].analog for side in ("left", "right"))
+    try:
+        world = steered_world(project, nearest_knobs(project)["period_s"])
+    except InputError as error:  # The score rests on a long average, which needs a long period.
+        logging.getLogger("qwbot").info("`hand` decides too often to be scored here. %s", error)
+        return False
+    if task == "forage":
+        return all(project.profile.floor[side].analog for side in ("left", "right"))
+    return task != "patrol" or rest_slot(world) != NEVER
 
 
 def new_steer(project: Project, world: WheeledWorld, knobs: Mapping[str, float]) -> Steer:
@@ -73,15 +81,9 @@ def new_steer(project: Project, world: WheeledWorld, knobs: Mapping[str, float])
 def hand_outcome(
     project: Project, name: str, episodes: int, widening: float = 1.0
 ) -> Outcome | None:
-    """None if the project names no task, or lacks a sense that the task's controller needs."""
-    if not has_sensors(project):
+    """None unless it `can_drive` this project."""
+    if not can_drive(project):
         return None
     knobs = nearest_knobs(project)
-    try:
-        world = steered_world(project, knobs["period_s"], widening)
-    except InputError as error:  # The score rests on a long average, which needs a long period.
-        logging.getLogger("qwbot").info("`hand` decides too often to be scored here. %s", error)
-        return None
-    if project.settings.task == "patrol" and rest_slot(world) == NEVER:
-        return None
+    world = steered_world(project, knobs["period_s"], widening)
     return drive(world, lambda: new_steer(project, world, knobs), name, episodes)
