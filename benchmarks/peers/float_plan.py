@@ -22,7 +22,6 @@ _OPS = (
     "KEPT",
     "SCALED",
 )
-_TAKE_NUMBERS = (senses.WITHIN, senses.CLOCK, senses.SINCE, senses.SCALED)
 
 
 def _name(slot: int) -> str:
@@ -30,7 +29,7 @@ def _name(slot: int) -> str:
 
 
 def _step(slot: int, op: int, a: int, b: int, c: int) -> dict[str, Any]:
-    operand = float if op in _TAKE_NUMBERS else _name
+    operand = float if op in senses.TAKE_NUMBERS else _name
     op_name = next(name for name in _OPS if getattr(senses, name) == op)
     return {"name": _name(slot), "op": op_name, "a": _name(a), "b": operand(b), "c": operand(c)}
 

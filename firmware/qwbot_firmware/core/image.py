@@ -8,7 +8,7 @@ from binascii import crc32
 from .arbiters import RULE_COUNT
 from .constant import const
 from .reflexes import RESPONSE_COUNT
-from .senses import CLOCK, OP_COUNT, SCALED, SINCE, VALUE_LIMIT, WHOLE, WITHIN
+from .senses import CLOCK, OP_COUNT, SCALED, TAKE_NUMBERS, VALUE_LIMIT, WHOLE
 from .values import FIRST_SENSE, TICK_MS
 
 TYPE_CHECKING = False
@@ -121,7 +121,7 @@ class Image:
                 _require(c > 0, "sense")
             elif op == SCALED:
                 _require(0 <= b <= WHOLE, "sense")
-            elif op != WITHIN and op != SINCE:
+            elif op not in TAKE_NUMBERS:
                 _require(min(b, c) >= 0 and max(b, c) <= slot[1], "sense")
 
     def _read_behaviours(

@@ -28,9 +28,10 @@ TOTAL = const(8)  # 0 while [b] holds, else grows by [a]
 KEPT = const(9)  # [a] as it was when [b] last held
 SCALED = const(10)  # [a] * b / WHOLE, rounded down
 OP_COUNT = const(11)
+TAKE_NUMBERS = (WITHIN, CLOCK, SINCE, SCALED)  # For the others, b and c are slots.
 
-WHOLE = const(1024)
 _WHOLE_BITS = const(10)
+WHOLE = const(1 << _WHOLE_BITS)
 
 
 def update_senses(steps: "Rows", values: "Ints") -> None:

@@ -131,7 +131,7 @@ def _affected(image: Image, given: Given, values: list[int]) -> set[int]:
     latched = slots.DARKEST_LEFT - slots.FLOOR_LEFT
     affected |= {slot + latched for slot in given if slots.FLOOR_LEFT <= slot <= slots.BUMPER_RIGHT}
     for slot, op, a, b, c in image.steps * 2:  # Twice, as a memory may read a later slot
-        inputs = {a} if op in (ops.WITHIN, ops.SINCE, ops.CLOCK, ops.SCALED) else {a, b, c or a}
+        inputs = {a} if op in ops.TAKE_NUMBERS else {a, b, c or a}
         if inputs & affected and values[slot] != ops.VALUE_LIMIT:
             affected.add(slot)
     return affected
